@@ -1,0 +1,184 @@
+// Package finding describes what Keelson refuses or warns about. One value
+// becomes a condition, an Event, a line on a terminal or JSON.
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Severity says whether the work went on.
+type Severity string
+
+// A Warning leaves a result; a Refusal leaves none.
+const (
+	Warning Severity = "Warning"
+	Refusal Severity = "Error"
+)
+
+// Reason is a stable name for a kind of finding. Scripts and alerts match on it.
+type Reason string
+
+// The reasons that every capability shares.
+const (
+	InvalidValue     Reason = "InvalidValue"
+	MissingValue     Reason = "MissingValue"
+	UnknownField     Reason = "UnknownField"
+	UnsupportedField Reason = "UnsupportedField"
+	DroppedField     Reason = "DroppedField"
+	AssumedValue     Reason = "AssumedValue"
+)
+
+// Finding is one warning or refusal.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Reason   Reason   `json:"reason"`
+	// Object names the object that holds Field, where that is not the one being worked on.
+	Object  string `json:"object,omitempty"`
+	Field   string `json:"field,omitempty"`
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+func (f Finding) String() string {
+	text := f.Message
+	if where := strings.TrimSpace(f.Object + " " + f.Field); where != "" {
+		text = where + ": " + text
+	}
+	if f.Fix != "" {
+		text += "; " + f.Fix
+	}
+	return Printable(text)
+}
+
+// List holds all the findings about one object.
+type List []Finding
+
+// Refused reports whether any finding is a refusal.
+func (l List) Refused() bool {
+	return slices.ContainsFunc(l, func(f Finding) bool { return f.Severity == Refusal })
+}
+
+// Only returns the findings of one severity.
+func (l List) Only(severity Severity) List {
+	return slices.DeleteFunc(slices.Clone(l), func(f Finding) bool { return f.Severity != severity })
+}
+
+// Sorted returns the findings in a stable order, refusals first, without repeats.
+func (l List) Sorted() List {
+	sorted := slices.Clone(l)
+	slices.SortFunc(sorted, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Object, b.Object),
+			cmp.Compare(a.Field, b.Field), cmp.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(sorted)
+}
+
+// String joins the findings into one message.
+func (l List) String() string {
+	lines := make([]string, 0, len(l))
+	for _, f := range l.Sorted() {
+		lines = append(lines, f.String())
+	}
+	return strings.Join(lines, ". ")
+}
+
+// At returns a place to record findings. With no path they concern the whole object.
+func (l *List) At(path string) Field {
+	return l.In("", path)
+}
+
+// In is At for a field of another object.
+func (l *List) In(object, path string) Field {
+	at := Field{list: l, object: object}
+	if path != "" {
+		at.path = field.NewPath(path)
+	}
+	return at
+}
+
+// Field records findings about one field.
+type Field struct {
+	list   *List
+	object string
+	path   *field.Path
+}
+
+// Child descends into a field, or several joined by dots.
+func (f Field) Child(name string) Field {
+	f.path = f.path.Child(name)
+	return f
+}
+
+// Index descends into a list.
+func (f Field) Index(i int) Field {
+	f.path = f.path.Index(i)
+	return f
+}
+
+// Key descends into a map.
+func (f Field) Key(key string) Field {
+	f.path = f.path.Key(key)
+	return f
+}
+
+// Refuse records why there can be no result, and what to do about it.
+func (f Field) Refuse(reason Reason, cause, fix string) { f.add(Refusal, reason, cause, fix) }
+
+// Warn records something that the result loses or assumes.
+func (f Field) Warn(reason Reason, cause, fix string) { f.add(Warning, reason, cause, fix) }
+
+// RefuseValue refuses a value that is not among the allowed ones.
+func (f Field) RefuseValue(value string, allowed ...string) {
+	f.Refuse(InvalidValue, fmt.Sprintf("%q is not supported", value), "use one of "+strings.Join(allowed, ", "))
+}
+
+func (f Field) add(severity Severity, reason Reason, cause, fix string) {
+	found := Finding{Severity: severity, Reason: reason, Object: f.object, Message: cause, Fix: fix}
+	if f.path != nil {
+		found.Field = f.path.String()
+	}
+	*f.list = append(*f.list, found)
+}
+
+// Printable escapes control characters, so that users' text cannot drive a terminal.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Shorten cuts text to at most limit bytes, for the API's size limits.
+func Shorten(text string, limit int) string {
+	const ellipsis = "..."
+	if len(text) <= limit {
+		return text
+	}
+	end := limit - len(ellipsis)
+	for !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end] + ellipsis
+}
+
+// Summarize lists the first few names and counts the rest.
+func Summarize(names []string) string {
+	const namesShown = 5
+	if len(names) <= namesShown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:namesShown], ", "), len(names)-namesShown)
+}

@@ -1,0 +1,161 @@
+package jsondoc
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/keelson-operator/keelson/internal/finding"
+)
+
+// KeyMatch says how a document's keys are matched to fields.
+type KeyMatch bool
+
+// Kubernetes matches keys exactly; the Machine API reads a providerSpec in any case.
+const (
+	ExactCase KeyMatch = false
+	AnyCase   KeyMatch = true
+)
+
+// Decode reads raw into target. It warns of every unknown field and refuses
+// every value of the wrong type, where a decoder would stop at the first.
+// It returns false if it refused anything.
+func Decode[T any](raw []byte, target *T, match KeyMatch, at finding.Field) bool {
+	if len(raw) == 0 {
+		return true
+	}
+	strays, err := strictjson.UnmarshalStrict(raw, target, strictjson.DisallowUnknownFields)
+	if err == nil && len(strays) == 0 {
+		return true
+	}
+	if !explain(raw, reflect.TypeFor[T](), match, at) {
+		return false
+	}
+	if match == AnyCase {
+		err = json.Unmarshal(raw, target)
+	}
+	if err != nil {
+		at.Refuse(finding.InvalidValue, err.Error(), "")
+	}
+	return err == nil
+}
+
+var unmarshaler = reflect.TypeFor[json.Unmarshaler]()
+
+// explain walks raw beside its Go type and records what does not fit.
+func explain(raw json.RawMessage, shape reflect.Type, match KeyMatch, at finding.Field) bool {
+	for shape.Kind() == reflect.Pointer {
+		shape = shape.Elem()
+	}
+	var fields Fields
+	var items []json.RawMessage
+	fits := true
+	switch kind := shape.Kind(); {
+	case reflect.PointerTo(shape).Implements(unmarshaler):
+		return explainValue(raw, shape, at)
+	case kind == reflect.Struct && json.Unmarshal(raw, &fields) == nil:
+		return explainStruct(fields, shape, match, at)
+	case kind == reflect.Map && json.Unmarshal(raw, &fields) == nil:
+		for key, value := range fields {
+			fits = explain(value, shape.Elem(), match, at.Key(key)) && fits
+		}
+	case kind == reflect.Slice && json.Unmarshal(raw, &items) == nil:
+		for i, item := range items {
+			fits = explain(item, shape.Elem(), match, at.Index(i)) && fits
+		}
+	default:
+		return explainValue(raw, shape, at)
+	}
+	return fits
+}
+
+func explainStruct(fields Fields, shape reflect.Type, match KeyMatch, at finding.Field) bool {
+	known := fieldsOf(shape)
+	seenAs := map[string]string{}
+	fits := true
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		i := slices.IndexFunc(known, func(f namedField) bool {
+			return f.name == key || match == AnyCase && strings.EqualFold(f.name, key)
+		})
+		if i < 0 {
+			if string(fields[key]) != "null" {
+				at.Child(key).Warn(finding.UnknownField, "this field is unknown and is not carried over", "check its spelling, or remove it")
+			}
+			continue
+		}
+		if other, twice := seenAs[known[i].name]; twice {
+			at.Child(key).Refuse(finding.InvalidValue, fmt.Sprintf("the same field is also given as %q", other), "keep one of them")
+			fits = false
+		}
+		seenAs[known[i].name] = key
+		fits = explain(fields[key], known[i].shape, match, at.Child(key)) && fits
+	}
+	return fits
+}
+
+func explainValue(raw json.RawMessage, shape reflect.Type, at finding.Field) bool {
+	err := json.Unmarshal(raw, reflect.New(shape).Interface())
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		at.Refuse(finding.InvalidValue, fmt.Sprintf("must be %s, not %s", describe(mismatch.Type), finding.Shorten(string(raw), 60)), "")
+	} else if err != nil {
+		at.Refuse(finding.InvalidValue, err.Error(), "")
+	}
+	return err == nil
+}
+
+func describe(shape reflect.Type) string {
+	switch shape.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	default:
+		return "a number that fits " + shape.Kind().String()
+	}
+}
+
+type namedField struct {
+	name  string
+	shape reflect.Type
+}
+
+var fieldCache sync.Map
+
+// fieldsOf lists a struct's JSON fields, inlined ones included.
+func fieldsOf(shape reflect.Type) []namedField {
+	cached, _ := fieldCache.Load(shape)
+	fields, ok := cached.([]namedField)
+	if ok {
+		return fields
+	}
+	for field := range shape.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "" && field.Anonymous {
+			fields = append(fields, fieldsOf(field.Type)...)
+		} else {
+			fields = append(fields, namedField{name, field.Type})
+		}
+	}
+	fieldCache.Store(shape, fields)
+	return fields
+}
+
+// RefuseDuplicates returns an error if an object in raw has a key twice.
+func RefuseDuplicates(raw []byte) error {
+	duplicates, err := strictjson.UnmarshalStrict(raw, new(any), strictjson.DisallowDuplicateFields)
+	if len(duplicates) > 0 {
+		return duplicates[0]
+	}
+	return err
+}
