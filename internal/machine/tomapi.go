@@ -1,0 +1,203 @@
+package machine
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+
+	mapiv1 "github.com/openshift/api/machine/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/machine/infra"
+)
+
+// NewMAPIMachine returns the twin for MachineToMAPI to fill in where there is
+// none yet. Its keys are placed as on the Machine that from was converted from,
+// or else as in the template of set, which may be nil.
+func (c Converter) NewMAPIMachine(from *capiv1.Machine, set *mapiv1.MachineSet) *mapiv1.Machine {
+	twin := &mapiv1.Machine{
+		TypeMeta:   metav1.TypeMeta{APIVersion: mapiv1.GroupVersion.String(), Kind: KindMachine},
+		ObjectMeta: metav1.ObjectMeta{Name: from.Name, Namespace: c.Namespaces.MAPI},
+		Spec:       mapiv1.MachineSpec{AuthoritativeAPI: mapiv1.MachineAuthorityClusterAPI},
+	}
+	meta := originOf(from).restore(from.Labels, from.Annotations)
+	if _, recorded := from.Annotations[OriginAnnotation]; !recorded && set != nil {
+		template := set.Spec.Template
+		meta = metadataOf(template.Labels, template.Annotations, template.Spec.ObjectMeta)
+	}
+	twin.Labels, twin.Annotations = meta.labels.own, meta.annotations.own
+	twin.Spec.Labels, twin.Spec.Annotations = meta.labels.node, meta.annotations.node
+	return twin
+}
+
+// NewMAPISet is NewMAPIMachine for a set.
+func (c Converter) NewMAPISet(from *capiv1.MachineSet) *mapiv1.MachineSet {
+	record := originOf(from)
+	meta := record.restore(from.Labels, from.Annotations)
+	template := ptr.Deref(record.Template, origin{}).restore(from.Spec.Template.Labels, from.Spec.Template.Annotations)
+	selector := restoreKeys(record.Selector, nil, from.Spec.Selector.MatchLabels).updatedFrom(from.Spec.Selector.MatchLabels, false).own
+	if len(selector) == 0 {
+		// Only CAPI's own labels select, and MAPI Machines have none of them.
+		selector[MachineSetOpenshiftLabelKey] = TemplateLabel(from.Name)
+	}
+	return &mapiv1.MachineSet{
+		TypeMeta:   metav1.TypeMeta{APIVersion: mapiv1.GroupVersion.String(), Kind: KindMachineSet},
+		ObjectMeta: metav1.ObjectMeta{Name: from.Name, Namespace: c.Namespaces.MAPI, Labels: meta.labels.own, Annotations: meta.annotations.own},
+		Spec: mapiv1.MachineSetSpec{
+			AuthoritativeAPI: mapiv1.MachineAuthorityClusterAPI,
+			Selector:         metav1.LabelSelector{MatchLabels: selector, MatchExpressions: from.Spec.Selector.MatchExpressions},
+			Template: mapiv1.MachineTemplateSpec{
+				ObjectMeta: mapiv1.ObjectMeta{Labels: template.labels.own, Annotations: template.annotations.own},
+				Spec: mapiv1.MachineSpec{
+					AuthoritativeAPI: mapiv1.MachineAuthorityClusterAPI,
+					ObjectMeta:       mapiv1.ObjectMeta{Labels: template.labels.node, Annotations: template.annotations.node},
+				},
+			},
+		},
+	}
+}
+
+// MachineToMAPI returns a copy of twin that says what from says. Whatever means the same already is left as written.
+func (c Converter) MachineToMAPI(from *capiv1.Machine, infraMachine infra.Object, twin *mapiv1.Machine) (*mapiv1.Machine, finding.List) {
+	var found finding.List
+	refuseCAPIOwners(from.OwnerReferences, true, found.At("metadata.ownerReferences"))
+	if ptr.Deref(from.Spec.MinReadySeconds, 0) != 0 && OwnerSet(from) == nil {
+		found.At("spec.minReadySeconds").Warn(finding.DroppedField, "the Machine API has this on sets only", "")
+	}
+	result := twin.DeepCopy()
+	template := mapiv1.MachineTemplateSpec{ObjectMeta: mapiv1.ObjectMeta{Labels: result.Labels, Annotations: result.Annotations}, Spec: result.Spec}
+	instance := c.templateToMAPI(capiSource{
+		meta: capiv1.ObjectMeta{Labels: from.Labels, Annotations: from.Annotations}, spec: &from.Spec, infraSpec: infraMachine.Content().Spec,
+		atMeta: found.At("metadata"), atSpec: found.At("spec"),
+		atInfra: found.In(c.Platform.Traits().Kinds.Machine.Kind+"/"+infraMachine.GetName(), "spec"),
+	}, &template, &found)
+	result.Labels, result.Annotations, result.Spec = template.Labels, template.Annotations, template.Spec
+
+	setOrDelete(result.Labels, instanceTypeLabel, instance.InstanceType)
+	setOrDelete(result.Labels, regionLabel, instance.Region)
+	setOrDelete(result.Labels, zoneLabel, instance.Zone)
+	setOrDelete(result.Annotations, instanceStateAnnotation, c.Platform.InstanceState(*infraMachine.Content()))
+	c.labelWithCluster(result.Labels)
+	return result, found
+}
+
+// SetToMAPI is MachineToMAPI for a set. The twin's selector is immutable, so it stays and goes on matching.
+func (c Converter) SetToMAPI(from *capiv1.MachineSet, infraTemplate infra.Object, twin *mapiv1.MachineSet) (*mapiv1.MachineSet, finding.List) {
+	var found finding.List
+	refuseCAPIOwners(from.OwnerReferences, false, found.At("metadata.ownerReferences"))
+	if from.Spec.MachineNaming.Template != "" {
+		found.At("spec.machineNaming").Warn(finding.DroppedField, "the Machine API names machines after their set", "")
+	}
+	result := twin.DeepCopy()
+	c.templateToMAPI(capiSource{
+		meta: from.Spec.Template.ObjectMeta, spec: &from.Spec.Template.Spec, infraSpec: infra.TemplateSpec(infraTemplate),
+		atMeta: found.At("spec.template.metadata"), atSpec: found.At("spec.template.spec"),
+		atInfra: found.In(c.Platform.Traits().Kinds.Template.Kind+"/"+infraTemplate.GetName(), "spec.template.spec"),
+	}, &result.Spec.Template, &found)
+	maps.Copy(result.Spec.Template.Labels, result.Spec.Selector.MatchLabels)
+
+	meta := metadataOf(result.Labels, result.Annotations, mapiv1.ObjectMeta{}).updatedFrom(from.Labels, from.Annotations, false)
+	result.Labels, result.Annotations = meta.labels.own, meta.annotations.own
+	if from.Spec.Replicas != nil {
+		result.Spec.Replicas = new(*from.Spec.Replicas)
+	}
+	result.Spec.MinReadySeconds = ptr.Deref(from.Spec.Template.Spec.MinReadySeconds, 0)
+	const random = string(capiv1.RandomMachineSetDeletionOrder)
+	if order := cmp.Or(string(from.Spec.Deletion.Order), random); order != cmp.Or(result.Spec.DeletePolicy, random) {
+		result.Spec.DeletePolicy = order
+	}
+	return result, found
+}
+
+// labelWithCluster adds what MAPI's webhook would add after every write.
+func (c Converter) labelWithCluster(labels map[string]string) {
+	if _, given := labels[mapiv1.MachineClusterIDLabel]; !given {
+		labels[mapiv1.MachineClusterIDLabel] = c.Cluster.Name
+	}
+}
+
+// capiSource is what a CAPI Machine and a set's template have in common.
+type capiSource struct {
+	meta      capiv1.ObjectMeta
+	spec      *capiv1.MachineSpec
+	infraSpec json.RawMessage
+
+	atMeta, atSpec, atInfra finding.Field
+}
+
+func (c Converter) templateToMAPI(from capiSource, into *mapiv1.MachineTemplateSpec, found *finding.List) MAPIInstance {
+	checkCAPIOnly(from.spec, from.atSpec)
+	meta := metadataOf(into.Labels, into.Annotations, into.Spec.ObjectMeta).updatedFrom(from.meta.Labels, from.meta.Annotations, true)
+	into.Labels, into.Annotations = meta.labels.own, meta.annotations.own
+	into.Spec.Labels, into.Spec.Annotations = meta.labels.node, meta.annotations.node
+	into.Spec.LifecycleHooks = hooksToMAPI(from.meta.Annotations, into.Spec.LifecycleHooks, from.atMeta.Child("annotations"))
+	into.Spec.Taints = taintsToMAPI(from.spec.Taints, into.Spec.Taints, from.atSpec.Child("taints"))
+
+	instance := c.Platform.ToMAPI(CAPIInstance{
+		Spec:           from.infraSpec,
+		FailureDomain:  from.spec.FailureDomain,
+		UserDataSecret: ptr.Deref(from.spec.Bootstrap.DataSecretName, ""),
+		ControlPlane:   into.Labels[RoleLabel] == controlPlaneRole,
+	}, c.Cluster, c.fields(found, from.atInfra, from.atSpec.Child("providerID")))
+
+	if id := cmp.Or(from.spec.ProviderID, instance.ProviderID); id != ptr.Deref(into.Spec.ProviderID, "") {
+		into.Spec.ProviderID = NilIfZero(id)
+	}
+	if written := into.Spec.ProviderSpec.Value; written == nil || !c.meansTheSame(written.Raw, instance) {
+		into.Spec.ProviderSpec.Value = &runtime.RawExtension{Raw: instance.ProviderSpec}
+	}
+	return instance
+}
+
+// meansTheSame compares a providerSpec as a user wrote it with a generated one, by converting both.
+func (c Converter) meansTheSame(written json.RawMessage, generated MAPIInstance) bool {
+	var found finding.List
+	at := c.fields(&found, found.At(""), found.At(""))
+	a := c.instanceToCAPI(MAPIInstance{ProviderSpec: written, ControlPlane: generated.ControlPlane}, at)
+	if found.Refused() {
+		return false
+	}
+	b := c.instanceToCAPI(MAPIInstance{ProviderSpec: generated.ProviderSpec, ControlPlane: generated.ControlPlane}, at)
+	return bytes.Equal(a.Spec, b.Spec) && a.FailureDomain == b.FailureDomain && a.UserDataSecret == b.UserDataSecret
+}
+
+func checkCAPIOnly(spec *capiv1.MachineSpec, at finding.Field) {
+	for name, given := range map[string]bool{
+		"version":                                 spec.Version != "",
+		"deletion.nodeDrainTimeoutSeconds":        spec.Deletion.NodeDrainTimeoutSeconds != nil,
+		"deletion.nodeVolumeDetachTimeoutSeconds": spec.Deletion.NodeVolumeDetachTimeoutSeconds != nil,
+		"deletion.nodeDeletionTimeoutSeconds":     ptr.Deref(spec.Deletion.NodeDeletionTimeoutSeconds, nodeDeletionTimeout) != nodeDeletionTimeout,
+	} {
+		if given {
+			at.Child(name).Refuse(finding.UnsupportedField, "the Machine API cannot express this", "remove it")
+		}
+	}
+	if len(spec.ReadinessGates) > 0 {
+		at.Child("readinessGates").Warn(finding.DroppedField, "the Machine API has no readiness gates", "")
+	}
+	if spec.Bootstrap.ConfigRef.IsDefined() {
+		at.Child("bootstrap.configRef").Warn(finding.DroppedField, "the Machine API has no bootstrap providers, and reads only dataSecretName", "")
+	}
+}
+
+func setOrDelete(keys map[string]string, key, value string) {
+	if value == "" {
+		delete(keys, key)
+	} else {
+		keys[key] = value
+	}
+}
+
+// NilIfZero returns a pointer to value, or nil for the zero value.
+func NilIfZero[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
