@@ -1,0 +1,78 @@
+CONTROLLER_TOOLS_VERSION := v0.23.0
+GOLANGCI_LINT_VERSION    := v2.15.0
+KUSTOMIZE_VERSION        := v5.8.2
+SETUP_ENVTEST_VERSION    := v0.25.3
+KUBERNETES_VERSION       := 1.34.3
+
+# Tools are shared between checkouts, under their versions' names.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/keelson
+CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_TOOLS_VERSION)/controller-gen
+GOLANGCI_LINT  := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+KUSTOMIZE      := $(TOOLS)/kustomize-$(KUSTOMIZE_VERSION)/kustomize
+KUBERNETES     := $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)
+
+export KUBEBUILDER_ASSETS ?= $(KUBERNETES)/bin
+ifdef KEELSON_CRDS
+export override KEELSON_CRDS := $(abspath $(KEELSON_CRDS))
+endif
+
+.PHONY: help build test e2e lint generate manifests demo sandbox bench assets
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' Makefile
+
+build: ## Build bin/keelson
+	go build -o bin/keelson .
+
+test: assets ## Run the tests, against a real API server
+	go test -timeout 30m ./...
+
+e2e: build assets ## Run the tests that need kube-controller-manager or Cluster API's manager
+	go test -tags e2e -timeout 60m -p 1 -count 1 $(ARGS) ./test/e2e/...
+
+lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint
+	go vet -tags e2e ./...
+	$(GOLANGCI_LINT) run
+
+APIS := $(if $(wildcard api/*),./api/...)
+
+generate: $(CONTROLLER_GEN) ## Regenerate deep copies
+	$(if $(APIS),$(CONTROLLER_GEN) object paths=$(APIS))
+
+manifests: $(CONTROLLER_GEN) ## Regenerate the CRDs, and a role for each controller
+	$(if $(APIS),$(CONTROLLER_GEN) crd paths=$(APIS) output:crd:dir=config/crd/bases)
+	for name in $(notdir $(wildcard internal/controller/*)); do \
+		$(CONTROLLER_GEN) rbac:roleName=$$name,fileName=$$name.yaml paths=./internal/controller/$$name/... output:rbac:dir=config/rbac/roles || exit; \
+	done
+
+demo: build assets ## Show every capability at work; ARGS=machines shows one
+	go run ./test/demo $(ARGS)
+
+sandbox: build assets ## Leave the demo's cluster running, and print its kubeconfig
+	go build -o bin/sandbox ./test/sandbox
+	bin/sandbox $(ARGS)
+
+bench: build assets ## Measure Keelson, or the command in OPERATOR
+	go run ./test/bench $(ARGS) $(OPERATOR)
+
+assets: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Install kube-apiserver and etcd, unless KUBEBUILDER_ASSETS has them
+
+$(KUBERNETES)/bin/kube-apiserver:
+	mkdir -p $(TOOLS)
+ifneq ($(shell command -v micromamba),)
+	micromamba create --yes --quiet --prefix $(KUBERNETES) --channel conda-forge \
+		kubernetes-server=$(KUBERNETES_VERSION) kubernetes-client=$(KUBERNETES_VERSION) etcd
+else
+	mkdir -p $(KUBERNETES)
+	dir=$$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@$(SETUP_ENVTEST_VERSION) \
+		use $(basename $(KUBERNETES_VERSION)).x --bin-dir $(KUBERNETES) --print path) && ln -sfn "$$dir" $(KUBERNETES)/bin
+endif
+
+$(CONTROLLER_GEN):
+	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_TOOLS_VERSION)
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(KUSTOMIZE):
+	GOBIN=$(@D) go install sigs.k8s.io/kustomize/kustomize/v5@$(KUSTOMIZE_VERSION)

@@ -1,0 +1,6 @@
+namespace: keelson-system
+namePrefix: keelson-
+resources:
+- ../rbac
+- ../manager
+- metrics_service.yaml

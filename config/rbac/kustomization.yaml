@@ -1,0 +1,7 @@
+resources:
+- service_account.yaml
+- roles/machines.yaml
+- bindings.yaml
+- metrics_auth_role.yaml
+- metrics_auth_role_binding.yaml
+- metrics_reader_role.yaml

@@ -1,0 +1,137 @@
+package manager
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/keelson-operator/keelson/internal/apply"
+)
+
+// Cache narrows what is kept of one kind. Controllers share a kind's cache, so
+// where two of them select differently in one namespace, all of it is kept.
+type Cache struct {
+	Object client.Object
+	// Namespaces is empty for a cluster-scoped kind. metav1.NamespaceAll stands for those not named otherwise.
+	Namespaces []string
+	Label      labels.Selector
+	Field      fields.Selector
+	// Transform replaces the default, KeepOwnFields.
+	Transform toolscache.TransformFunc
+}
+
+// Named selects one object.
+func Named(name string) fields.Selector { return fields.OneTermEqualSelector("metadata.name", name) }
+
+// KeepOwnFields drops all managed fields but the ones that apply reads.
+func KeepOwnFields(object any) (any, error) {
+	if accessor, ok := object.(metav1.Object); ok && accessor.GetManagedFields() != nil {
+		entries := accessor.GetManagedFields()
+		accessor.SetManagedFields(nil)
+		if own := slices.IndexFunc(entries, apply.IsOwnEntry); own >= 0 {
+			accessor.SetManagedFields([]metav1.ManagedFieldsEntry{entries[own]})
+		}
+	}
+	return object, nil
+}
+
+// KeepAll is a Transform that keeps managed fields too.
+func KeepAll(object any) (any, error) { return object, nil }
+
+// MetadataOf returns an empty object through which only a kind's metadata is read.
+func MetadataOf(kind schema.GroupVersionKind) *metav1.PartialObjectMetadata {
+	object := &metav1.PartialObjectMetadata{}
+	object.SetGroupVersionKind(kind)
+	return object
+}
+
+var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
+
+// crdCache tells the gates of new APIs. An annotation may hold a CRD's whole schema.
+var crdCache = Cache{Object: MetadataOf(crdKind), Transform: func(object any) (any, error) {
+	if crd, ok := object.(metav1.Object); ok {
+		crd.SetAnnotations(nil)
+		crd.SetManagedFields(nil)
+	}
+	return object, nil
+}}
+
+// scopes is the union of the controllers' Caches.
+type scopes map[schema.GroupVersionKind]*scope
+
+type scope struct {
+	object     client.Object
+	namespaced bool
+	// parts holds the selectors by namespace, which is "" for a cluster-scoped kind.
+	parts     map[string]cache.Config
+	transform toolscache.TransformFunc
+}
+
+func scopesOf(scheme *runtime.Scheme, caches []Cache) (scopes, error) {
+	all := scopes{}
+	for _, declared := range caches {
+		kind, err := apiutil.GVKForObject(declared.Object, scheme)
+		if err != nil {
+			return nil, fmt.Errorf("declare a cache: %w", err)
+		}
+		if all[kind] == nil {
+			all[kind] = &scope{object: declared.Object, namespaced: len(declared.Namespaces) > 0, parts: map[string]cache.Config{}}
+		}
+		all[kind].add(declared)
+	}
+	return all, nil
+}
+
+func (s *scope) add(declared Cache) {
+	if declared.Transform != nil {
+		s.transform = declared.Transform
+	}
+	namespaces := declared.Namespaces
+	if !s.namespaced {
+		namespaces = []string{""}
+	}
+	for _, namespace := range namespaces {
+		part := cache.Config{LabelSelector: declared.Label, FieldSelector: declared.Field}
+		if earlier, shared := s.parts[namespace]; shared && !reflect.DeepEqual(earlier, part) {
+			part = cache.Config{}
+		}
+		s.parts[namespace] = part
+	}
+}
+
+func (all scopes) byObject() map[client.Object]cache.ByObject {
+	byObject := map[client.Object]cache.ByObject{}
+	for _, s := range all {
+		if s.namespaced {
+			byObject[s.object] = cache.ByObject{Namespaces: s.parts, Transform: s.transform}
+		} else {
+			byObject[s.object] = cache.ByObject{Label: s.parts[""].LabelSelector, Field: s.parts[""].FieldSelector, Transform: s.transform}
+		}
+	}
+	return byObject
+}
+
+// mapper knows the declared kinds even while their CRDs are absent, which would otherwise fail the cache's creation.
+func (all scopes) mapper(served meta.RESTMapper) meta.RESTMapper {
+	declared := meta.NewDefaultRESTMapper(nil)
+	for kind, s := range all {
+		if s.namespaced {
+			declared.Add(kind, meta.RESTScopeNamespace)
+		} else {
+			declared.Add(kind, meta.RESTScopeRoot)
+		}
+	}
+	return meta.FirstHitRESTMapper{MultiRESTMapper: meta.MultiRESTMapper{served, declared}}
+}

@@ -1,0 +1,130 @@
+package manager
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
+	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/keelson-operator/keelson/internal/apply"
+)
+
+const reconcileTimeout = 2 * time.Minute
+
+// Options configure the Manager.
+type Options struct {
+	Settings
+	Scheme      *runtime.Scheme
+	Controllers []Controller
+	Log         logr.Logger
+
+	// MetricsAddress and ProbeAddress are "0" for none.
+	MetricsAddress, ProbeAddress string
+	// MetricsCertDir holds tls.crt and tls.key. Without it the certificate is self-signed.
+	MetricsCertDir string
+
+	Election Election
+}
+
+// Election configures Keelson's own lease.
+type Election struct {
+	Enabled                                   bool
+	Namespace, Name                           string
+	LeaseDuration, RenewDeadline, RetryPeriod time.Duration
+}
+
+// New returns the Manager, with a supervisor for each controller.
+func New(cfg *rest.Config, options Options) (ctrl.Manager, error) {
+	caches := []Cache{crdCache}
+	for _, controller := range options.Controllers {
+		caches = append(caches, controller.Caches(options.Settings)...)
+	}
+	all, err := scopesOf(options.Scheme, caches)
+	if err != nil {
+		return nil, err
+	}
+	cfg = rest.CopyConfig(cfg)
+	// The API server's priority and fairness sets the pace, and the workers bound the load.
+	cfg.QPS = -1
+	mgr, err := ctrl.NewManager(cfg, managerOptions(options, all))
+	if err != nil {
+		return nil, fmt.Errorf("create the manager: %w", err)
+	}
+
+	var held *leases
+	if options.Election.Enabled {
+		leaseClient, err := coordinationv1.NewForConfigAndClient(cfg, mgr.GetHTTPClient())
+		if err != nil {
+			return nil, fmt.Errorf("create the lease client: %w", err)
+		}
+		own := client.ObjectKey{Namespace: options.Election.Namespace, Name: options.Election.Name}
+		held = &leases{client: leaseClient, identity: "keelson/" + own.String(), own: own}
+	}
+	shared := &indexes{cache: mgr.GetCache(), added: map[string]bool{}}
+	err = errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping))
+	for _, controller := range options.Controllers {
+		supervise := func(prepare func(context.Context, *Gate) (Plan, error), leaderOnly bool) error {
+			return mgr.Add(&supervisor{
+				prepareFunc: prepare, leaderOnly: leaderOnly, gate: newGate(mgr, all, options.Settings), leases: held, indexes: shared,
+				log: options.Log.WithName(controller.Name()),
+			})
+		}
+		err = errors.Join(err, supervise(controller.Prepare, true))
+		if serving, ok := controller.(EveryReplica); ok {
+			err = errors.Join(err, supervise(serving.PrepareEveryReplica, false))
+		}
+	}
+	return mgr, err
+}
+
+func managerOptions(options Options, all scopes) ctrl.Options {
+	election := options.Election
+	return ctrl.Options{
+		Scheme: options.Scheme,
+		Logger: options.Log,
+		NewCache: func(cfg *rest.Config, cacheOptions cache.Options) (cache.Cache, error) {
+			cacheOptions.Mapper = all.mapper(cacheOptions.Mapper)
+			return cache.New(cfg, cacheOptions)
+		},
+		Cache:  cache.Options{ByObject: all.byObject(), DefaultTransform: KeepOwnFields, ReaderFailOnMissingInformer: true},
+		Client: client.Options{FieldOwner: apply.FieldOwner, Cache: &client.CacheOptions{Unstructured: true}},
+		Controller: config.Controller{
+			MaxConcurrentReconciles: options.Workers,
+			ReconciliationTimeout:   reconcileTimeout,
+			// A controller that is stopped and started again keeps its name.
+			SkipNameValidation: new(true),
+		},
+
+		LeaderElection:          election.Enabled,
+		LeaderElectionNamespace: election.Namespace,
+		LeaderElectionID:        election.Name,
+		LeaseDuration:           &election.LeaseDuration,
+		RenewDeadline:           &election.RenewDeadline,
+		RetryPeriod:             &election.RetryPeriod,
+		// Safe because the process exits as soon as the Manager stops.
+		LeaderElectionReleaseOnCancel: true,
+
+		HealthProbeBindAddress: options.ProbeAddress,
+		Metrics: metricsserver.Options{
+			BindAddress:    options.MetricsAddress,
+			SecureServing:  true,
+			CertDir:        options.MetricsCertDir,
+			FilterProvider: filters.WithAuthenticationAndAuthorization,
+			// HTTP/2 would let an unauthenticated client flood the server with reset streams.
+			TLSOpts: []func(*tls.Config){func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }},
+		},
+	}
+}

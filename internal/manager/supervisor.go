@@ -1,0 +1,189 @@
+package manager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"golang.org/x/sync/errgroup"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
+)
+
+const (
+	retryDelay     = 2 * time.Second
+	prepareTimeout = time.Minute
+)
+
+// supervisor starts one controller when its gate opens and stops it when the
+// gate closes. Whatever goes wrong with it is retried, and stops no other.
+type supervisor struct {
+	prepareFunc func(context.Context, *Gate) (Plan, error)
+	leaderOnly  bool
+	gate        *Gate
+	leases      *leases
+	indexes     *indexes
+	log         logr.Logger
+
+	said    string
+	current *run
+}
+
+// run is one spell of a controller's work.
+type run struct {
+	variant string
+	stop    context.CancelFunc
+	ended   chan error
+}
+
+// NeedLeaderElection implements manager.LeaderElectionRunnable.
+func (s *supervisor) NeedLeaderElection() bool { return s.leaderOnly }
+
+// Start implements manager.Runnable.
+func (s *supervisor) Start(ctx context.Context) error {
+	defer s.stop()
+	for {
+		var retry <-chan time.Time
+		if delay := s.check(ctx); delay > 0 {
+			retry = time.After(delay)
+		}
+		var ended <-chan error
+		if s.current != nil {
+			ended = s.current.ended
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-s.gate.changed:
+		case <-retry:
+		case err := <-ended:
+			s.current.stop()
+			s.current, s.said = nil, ""
+			if ctx.Err() == nil {
+				s.log.Error(err, "Stopped, and will start again")
+			}
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(retryDelay):
+			}
+		}
+	}
+}
+
+// check starts or stops the controller as its gate says, and returns when to look again unprompted.
+func (s *supervisor) check(ctx context.Context) time.Duration {
+	plan, err := s.prepare(ctx)
+	if wait, waiting := errors.AsType[*WaitError](err); waiting {
+		s.stop()
+		s.say("Waiting", wait.Reason)
+		return wait.Poll
+	}
+	if err != nil {
+		// A failed look is no reason to stop a controller that runs.
+		if ctx.Err() == nil {
+			s.say("Cannot tell whether to run", err.Error())
+		}
+		return retryDelay
+	}
+	if s.current == nil || s.current.variant != plan.Variant {
+		s.stop()
+		s.start(ctx, plan)
+	}
+	return 0
+}
+
+func (s *supervisor) prepare(ctx context.Context) (Plan, error) {
+	ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
+	defer cancel()
+	if err := s.gate.Watch(ctx, MetadataOf(crdKind)); err != nil {
+		return Plan{}, err
+	}
+	return s.prepareFunc(ctx, s.gate)
+}
+
+// say logs each state once.
+func (s *supervisor) say(state, reason string) {
+	if s.said != state+reason {
+		s.said = state + reason
+		s.log.Info(state, "reason", reason)
+	}
+}
+
+func (s *supervisor) start(ctx context.Context, plan Plan) {
+	ctx, stop := context.WithCancel(ctx)
+	started := &run{variant: plan.Variant, stop: stop, ended: make(chan error, 1)}
+	s.current, s.said = started, ""
+	go func() {
+		started.ended <- s.leases.holding(ctx, s.log, plan.Leases, func(ctx context.Context) error { return s.work(ctx, plan) })
+	}()
+}
+
+func (s *supervisor) work(ctx context.Context, plan Plan) error {
+	mgr := &scoped{Manager: s.gate.mgr, indexes: s.indexes}
+	group, ctx := errgroup.WithContext(ctx)
+	if err := plan.Setup(ctx, mgr); err != nil {
+		return fmt.Errorf("set up: %w", err)
+	}
+	s.log.Info("Running")
+	for _, runnable := range mgr.runnables {
+		group.Go(func() error { return runnable.Start(ctx) })
+	}
+	return group.Wait()
+}
+
+func (s *supervisor) stop() {
+	if s.current != nil {
+		s.current.stop()
+		if err := <-s.current.ended; err != nil {
+			s.log.V(1).Info("Stopped uncleanly", "error", err.Error())
+		}
+		s.current = nil
+	}
+}
+
+// scoped is the Manager as one run of a controller sees it: what is added ends with the run.
+type scoped struct {
+	ctrl.Manager
+	indexes   *indexes
+	runnables []ctrlmanager.Runnable
+}
+
+func (m *scoped) Add(runnable ctrlmanager.Runnable) error {
+	m.runnables = append(m.runnables, runnable)
+	return nil
+}
+
+func (m *scoped) GetFieldIndexer() client.FieldIndexer { return m.indexes }
+
+func (m *scoped) GetCache() cache.Cache { return ownKinds{m.Manager.GetCache()} }
+
+// ownKinds keeps a watch from waiting for other controllers' kinds, one of which may be broken. It still waits for its own.
+type ownKinds struct{ cache.Cache }
+
+func (ownKinds) WaitForCacheSync(context.Context) bool { return true }
+
+// indexes adds each index once, since the cache outlives the controllers that share it.
+type indexes struct {
+	cache cache.Cache
+
+	mu    sync.Mutex
+	added map[string]bool
+}
+
+func (i *indexes) IndexField(ctx context.Context, object client.Object, field string, extract client.IndexerFunc) error {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	key := fmt.Sprintf("%T %s %s", object, object.GetObjectKind().GroupVersionKind(), field)
+	if i.added[key] {
+		return nil
+	}
+	err := i.cache.IndexField(ctx, object, field, extract)
+	i.added[key] = err == nil
+	return err
+}

@@ -1,0 +1,52 @@
+// Keelson is an operator and a command for OpenShift and Cluster API platforms.
+package main
+
+import (
+	"os"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mapiv1 "github.com/openshift/api/machine/v1beta1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/keelson-operator/keelson/internal/cli"
+	"github.com/keelson-operator/keelson/internal/controller/machines"
+	"github.com/keelson-operator/keelson/internal/machine/platforms"
+	"github.com/keelson-operator/keelson/internal/manager"
+	// +kubebuilder:scaffold:imports
+)
+
+var (
+	scheme   = runtime.NewScheme()
+	setupLog = ctrl.Log.WithName("setup")
+)
+
+var controllers = []manager.Controller{
+	machines.Controller{},
+}
+
+var renderers = []cli.Renderer{}
+
+func init() {
+	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
+	utilruntime.Must(apiextensionsv1.AddToScheme(scheme))
+	utilruntime.Must(configv1.Install(scheme))
+	utilruntime.Must(mapiv1.Install(scheme))
+	utilruntime.Must(capiv1.AddToScheme(scheme))
+	utilruntime.Must(platforms.AddToScheme(scheme))
+	// +kubebuilder:scaffold:scheme
+}
+
+// extend is where kubebuilder adds the controllers that it scaffolds.
+func extend(mgr ctrl.Manager) {
+	// +kubebuilder:scaffold:builder
+	setupLog.Info("Starting", "version", cli.Version(), "server", mgr.GetConfig().Host)
+}
+
+func main() {
+	os.Exit(cli.Main(cli.Operator{Scheme: scheme, Controllers: controllers, Renderers: renderers, Extend: extend}))
+}
