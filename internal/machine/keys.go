@@ -108,7 +108,8 @@ func (k keys) toCAPI() map[string]string {
 
 // updatedFrom returns k as CAPI's map now has it. Keys that k knows keep their
 // place. A new key goes to the Node too if hasNode, since CAPI puts it there.
-func (k keys) updatedFrom(capi map[string]string, hasNode bool) keys {
+// recorded are the origin's entries, which vouch for the values that lost a clash.
+func (k keys) updatedFrom(capi map[string]string, recorded []string, hasNode bool) keys {
 	before := k.toCAPI()
 	after := keys{own: map[string]string{}, node: map[string]string{}}
 	placed := map[string]bool{}
@@ -116,9 +117,9 @@ func (k keys) updatedFrom(capi map[string]string, hasNode bool) keys {
 		capiKey, capiValue := keyToCAPI(key, value)
 		current, present := capi[capiKey]
 		placed[capiKey] = true
-		switch shadowed := capiValue != before[capiKey]; {
+		switch {
 		case strings.HasPrefix(key, ownPrefix):
-		case capiKey == "", present && (shadowed || current == capiValue):
+		case capiKey == "", present && (current == capiValue || slices.Contains(recorded, key+"="+value)):
 			after.own[key] = value
 		case present:
 			after.own[key] = valueToMAPI(key, capiKey, current)

@@ -24,8 +24,8 @@ func (m metadata) toCAPI() capiv1.ObjectMeta {
 	return capiv1.ObjectMeta{Labels: m.labels.toCAPI(), Annotations: m.annotations.toCAPI()}
 }
 
-func (m metadata) updatedFrom(labels, annotations map[string]string, hasNode bool) metadata {
-	return metadata{m.labels.updatedFrom(labels, hasNode), m.annotations.updatedFrom(annotations, hasNode)}
+func (m metadata) updatedFrom(labels, annotations map[string]string, record origin, hasNode bool) metadata {
+	return metadata{m.labels.updatedFrom(labels, record.Labels, hasNode), m.annotations.updatedFrom(annotations, record.Annotations, hasNode)}
 }
 
 // origin is the value of OriginAnnotation. It lets the sync remove the keys

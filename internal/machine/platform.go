@@ -46,6 +46,8 @@ type Traits struct {
 	Kinds infra.Kinds
 	// ProviderSpecKind identifies the platform in a file that has no Infrastructure.
 	ProviderSpecKind string
+	// Finalizer is the one with which the provider keeps an InfraMachine until its instance has gone.
+	Finalizer string
 	// MutableFields are the top-level fields of an InfraMachine's spec that the provider lets change.
 	MutableFields []string
 	// CAPIOnlyFields are the paths in that spec that the Machine API cannot express.

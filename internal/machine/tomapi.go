@@ -40,7 +40,7 @@ func (c Converter) NewMAPISet(from *capiv1.MachineSet) *mapiv1.MachineSet {
 	record := originOf(from)
 	meta := record.restore(from.Labels, from.Annotations)
 	template := ptr.Deref(record.Template, origin{}).restore(from.Spec.Template.Labels, from.Spec.Template.Annotations)
-	selector := restoreKeys(record.Selector, nil, from.Spec.Selector.MatchLabels).updatedFrom(from.Spec.Selector.MatchLabels, false).own
+	selector := restoreKeys(record.Selector, nil, from.Spec.Selector.MatchLabels).updatedFrom(from.Spec.Selector.MatchLabels, record.Selector, false).own
 	if len(selector) == 0 {
 		// Only CAPI's own labels select, and MAPI Machines have none of them.
 		selector[MachineSetOpenshiftLabelKey] = TemplateLabel(from.Name)
@@ -72,7 +72,8 @@ func (c Converter) MachineToMAPI(from *capiv1.Machine, infraMachine infra.Object
 	result := twin.DeepCopy()
 	template := mapiv1.MachineTemplateSpec{ObjectMeta: mapiv1.ObjectMeta{Labels: result.Labels, Annotations: result.Annotations}, Spec: result.Spec}
 	instance := c.templateToMAPI(capiSource{
-		meta: capiv1.ObjectMeta{Labels: from.Labels, Annotations: from.Annotations}, spec: &from.Spec, infraSpec: infraMachine.Content().Spec,
+		meta: capiv1.ObjectMeta{Labels: from.Labels, Annotations: from.Annotations}, record: originOf(from),
+		spec: &from.Spec, infraSpec: infraMachine.Content().Spec,
 		atMeta: found.At("metadata"), atSpec: found.At("spec"),
 		atInfra: found.In(c.Platform.Traits().Kinds.Machine.Kind+"/"+infraMachine.GetName(), "spec"),
 	}, &template, &found)
@@ -93,15 +94,16 @@ func (c Converter) SetToMAPI(from *capiv1.MachineSet, infraTemplate infra.Object
 	if from.Spec.MachineNaming.Template != "" {
 		found.At("spec.machineNaming").Warn(finding.DroppedField, "the Machine API names machines after their set", "")
 	}
-	result := twin.DeepCopy()
+	result, record := twin.DeepCopy(), originOf(from)
 	c.templateToMAPI(capiSource{
-		meta: from.Spec.Template.ObjectMeta, spec: &from.Spec.Template.Spec, infraSpec: infra.TemplateSpec(infraTemplate),
+		meta: from.Spec.Template.ObjectMeta, record: ptr.Deref(record.Template, origin{}),
+		spec: &from.Spec.Template.Spec, infraSpec: infra.TemplateSpec(infraTemplate),
 		atMeta: found.At("spec.template.metadata"), atSpec: found.At("spec.template.spec"),
 		atInfra: found.In(c.Platform.Traits().Kinds.Template.Kind+"/"+infraTemplate.GetName(), "spec.template.spec"),
 	}, &result.Spec.Template, &found)
 	maps.Copy(result.Spec.Template.Labels, result.Spec.Selector.MatchLabels)
 
-	meta := metadataOf(result.Labels, result.Annotations, mapiv1.ObjectMeta{}).updatedFrom(from.Labels, from.Annotations, false)
+	meta := metadataOf(result.Labels, result.Annotations, mapiv1.ObjectMeta{}).updatedFrom(from.Labels, from.Annotations, record, false)
 	result.Labels, result.Annotations = meta.labels.own, meta.annotations.own
 	if from.Spec.Replicas != nil {
 		result.Spec.Replicas = new(*from.Spec.Replicas)
@@ -124,6 +126,7 @@ func (c Converter) labelWithCluster(labels map[string]string) {
 // capiSource is what a CAPI Machine and a set's template have in common.
 type capiSource struct {
 	meta      capiv1.ObjectMeta
+	record    origin
 	spec      *capiv1.MachineSpec
 	infraSpec json.RawMessage
 
@@ -132,7 +135,7 @@ type capiSource struct {
 
 func (c Converter) templateToMAPI(from capiSource, into *mapiv1.MachineTemplateSpec, found *finding.List) MAPIInstance {
 	checkCAPIOnly(from.spec, from.atSpec)
-	meta := metadataOf(into.Labels, into.Annotations, into.Spec.ObjectMeta).updatedFrom(from.meta.Labels, from.meta.Annotations, true)
+	meta := metadataOf(into.Labels, into.Annotations, into.Spec.ObjectMeta).updatedFrom(from.meta.Labels, from.meta.Annotations, from.record, true)
 	into.Labels, into.Annotations = meta.labels.own, meta.annotations.own
 	into.Spec.Labels, into.Spec.Annotations = meta.labels.node, meta.annotations.node
 	into.Spec.LifecycleHooks = hooksToMAPI(from.meta.Annotations, into.Spec.LifecycleHooks, from.atMeta.Child("annotations"))

@@ -45,6 +45,7 @@ var traits = machine.Traits{
 	Type:             configv1.AWSPlatformType,
 	Kinds:            infra.KindsOf[Platform]("AWS", "v1beta2"),
 	ProviderSpecKind: providerSpecKind,
+	Finalizer:        "awsmachine.infrastructure.cluster.x-k8s.io",
 	MutableFields:    []string{"providerID", "instanceID", "additionalTags", "additionalSecurityGroups"},
 	CAPIOnlyFields: []string{
 		"ami.eksLookupType", "imageLookupFormat", "imageLookupOrg", "imageLookupBaseOS",

@@ -59,7 +59,7 @@ func (s *State) discardMirror() Step {
 
 // leaveDetachedSet saves a Machine that MAPI runs from being collected with a set that is only a mirror.
 func (s *State) leaveDetachedSet() Step {
-	return when(s.Source == MachineAPI && s.MAPI.Owner == OwnerDeleting && s.Sets.detaching(), do(Disown, MAPI))
+	return when(s.Source == MachineAPI && s.MAPI.Owner == OwnerDeleting && s.Sets.detaching(), doLive(Disown, MAPI))
 }
 
 // deleteTwin orphans the twin's Machines if the deleted set's were orphaned. The

@@ -92,7 +92,7 @@ func (s *State) pauseAfresh() Step {
 		if mapiStopped && !o.Paused && !o.Marked && o.Ack == AckPaused {
 			return report(Unchanged, StalePause)
 		}
-		return when(!o.Paused || !o.Marked, do(Pause, target))
+		return when(!o.Paused || !o.Marked, Step{Verb: Pause, Target: target, Live: s.Source == MachineAPI})
 	})
 }
 

@@ -45,7 +45,7 @@ func Next(s State) (Step, error) {
 // fence puts back a pause that is missing from a mirror.
 func (s *State) fence() Step {
 	return when(s.Source == MachineAPI, s.onCAPISide(func(target Target, o Object) Step {
-		return when(!o.Paused, do(Pause, target))
+		return when(!o.Paused, doLive(Pause, target))
 	}))
 }
 

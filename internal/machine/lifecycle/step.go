@@ -43,7 +43,9 @@ const (
 	Disown Verb = "Disown"
 	Delete Verb = "Delete"
 
-	// Pause adds the paused annotation and the mirror label. Unpause removes both.
+	// Pause adds the paused annotation and the mirror label. Unpause removes
+	// both, and gives an InfraMachine its provider's finalizer: were it deleted
+	// before the provider got round to that, the instance would be left running.
 	Pause   Verb = "Pause"
 	Unpause Verb = "Unpause"
 	// Announce records the synchronized generation and enters Migrating. Commit leaves it.

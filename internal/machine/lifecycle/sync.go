@@ -8,7 +8,7 @@ func (s *State) sync() Step {
 	case s.Source == ClusterAPI:
 		return cmp.Or(s.refuse(), when(s.MAPI.Drift != NoDrift, do(Update, MAPI)), s.reown())
 	case s.Conversion == Refused:
-		return cmp.Or(s.mark(), s.copyStatus(), s.refuse())
+		return cmp.Or(s.clearDeletedInfra(), s.mark(), s.copyStatus(), s.refuse())
 	case s.IsSet:
 		return cmp.Or(s.syncTemplate(), s.syncCAPI(), s.mark(), s.copyStatus(), s.collectTemplates())
 	default:
@@ -38,23 +38,28 @@ func (s *State) syncCAPI() Step {
 	if !s.CAPI.exists() {
 		return cmp.Or(s.awaitSet(), do(Create, CAPI))
 	}
-	return cmp.Or(when(s.CAPI.Drift != NoDrift, do(Update, CAPI)), s.reown())
+	// An object that runs may be in charge by now.
+	return cmp.Or(when(s.CAPI.Drift != NoDrift, Step{Verb: Update, Target: CAPI, Live: !s.CAPI.Paused}), s.reown())
 }
 
 // syncInfraMachine replaces the InfraMachine only for an immutable field, and
 // only once its provider has stopped: a running one would end the instance.
 func (s *State) syncInfraMachine() Step {
-	quiet := s.CAPI.quiet() && s.Infra.quiet()
 	switch {
 	case !s.Infra.exists():
 		return do(Create, Infra)
 	case s.Infra.deleting():
-		return cmp.Or(when(quiet, s.strip(Infra)), s.behind(Replacing))
+		return cmp.Or(s.clearDeletedInfra(), s.behind(Replacing))
 	case s.Infra.Drift == Immutable:
-		return cmp.Or(when(quiet && s.Infra.Ack == AckPaused, doLive(Delete, Infra)), s.behind(Replacing))
+		return cmp.Or(when(s.CAPI.quiet() && s.Infra.Paused && s.Infra.Ack == AckPaused, doLive(Delete, Infra)), s.behind(Replacing))
 	default:
 		return when(s.Infra.Drift == Mutable, do(Update, Infra))
 	}
+}
+
+// clearDeletedInfra lets a mirror InfraMachine go, which its paused provider never would.
+func (s *State) clearDeletedInfra() Step {
+	return when(s.Infra.deleting() && s.CAPI.quiet() && s.Infra.quiet(), s.strip(Infra))
 }
 
 func (s *State) syncTemplate() Step {

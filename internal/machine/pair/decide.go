@@ -87,14 +87,17 @@ func (v *view) render(step lifecycle.Step) Object {
 		return updated
 	default:
 		edited := clone(v.have.get(step.Target))
-		v.edit(edited, step.Verb)
+		v.edit(edited, step)
 		return edited
 	}
 }
 
-func (v *view) edit(object Object, verb lifecycle.Verb) {
-	switch verb {
+func (v *view) edit(object Object, step lifecycle.Step) {
+	switch verb := step.Verb; verb {
 	case lifecycle.Hold:
+		if step.Target == lifecycle.MAPI && v.state.Source == lifecycle.ClusterAPI {
+			v.guard(object, step.Target)
+		}
 		object.SetFinalizers(append(object.GetFinalizers(), machine.SyncFinalizer))
 	case lifecycle.Drop, lifecycle.Strip:
 		object.SetFinalizers(slices.DeleteFunc(object.GetFinalizers(), func(name string) bool {
@@ -110,8 +113,15 @@ func (v *view) edit(object Object, verb lifecycle.Verb) {
 	case lifecycle.Unpause:
 		delete(object.GetAnnotations(), capiv1.PausedAnnotation)
 		delete(object.GetLabels(), machine.MirrorLabel)
+		v.guard(object, step.Target)
 	default:
 		panic("no write for the step " + string(verb))
+	}
+}
+
+func (v *view) guard(object Object, target lifecycle.Target) {
+	if facts := factsOf(object); v.guards[target] != "" && facts.Life == lifecycle.Present && !facts.Guarded {
+		object.SetFinalizers(append(object.GetFinalizers(), v.guards[target]))
 	}
 }
 

@@ -57,6 +57,11 @@ func (p *Machines) view(now metav1.Time) *view {
 	}
 	v := &view{kind: machine.KindMachine, have: objects{orNil(p.MAPI), orNil(p.CAPI), p.Infra}}
 	v.observe(&p.Surroundings)
+	if p.CAPI != nil && p.CAPI.Spec.ProviderID != "" {
+		v.guards = map[lifecycle.Target]string{
+			lifecycle.MAPI: mapiv1.MachineFinalizer, lifecycle.CAPI: capiv1.MachineFinalizer, lifecycle.Infra: p.Converter.Platform.Traits().Finalizer,
+		}
+	}
 	p.observeSets(v)
 	p.requireCluster(&v.findings)
 	switch {

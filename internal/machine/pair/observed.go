@@ -63,6 +63,9 @@ type view struct {
 	// owners are the mirror's owners as they should be.
 	owners []metav1.OwnerReference
 
+	// guards are the controllers' finalizers that must be in place before those controllers take over an instance.
+	guards map[lifecycle.Target]string
+
 	oldTemplate Object
 	// setProblem says why a Machine's set has no twin. It is empty while one is on its way.
 	setProblem string
