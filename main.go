@@ -5,6 +5,7 @@ import (
 	"os"
 
 	configv1 "github.com/openshift/api/config/v1"
+	cpmsv1 "github.com/openshift/api/machine/v1"
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,6 +15,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/keelson-operator/keelson/internal/cli"
+	"github.com/keelson-operator/keelson/internal/controller/admission"
+	"github.com/keelson-operator/keelson/internal/controller/cluster"
 	"github.com/keelson-operator/keelson/internal/controller/machines"
 	"github.com/keelson-operator/keelson/internal/machine/platforms"
 	"github.com/keelson-operator/keelson/internal/manager"
@@ -27,6 +30,8 @@ var (
 
 var controllers = []manager.Controller{
 	machines.Controller{},
+	cluster.Controller{},
+	admission.Controller{},
 }
 
 var renderers = []cli.Renderer{}
@@ -36,6 +41,7 @@ func init() {
 	utilruntime.Must(apiextensionsv1.AddToScheme(scheme))
 	utilruntime.Must(configv1.Install(scheme))
 	utilruntime.Must(mapiv1.Install(scheme))
+	utilruntime.Must(cpmsv1.Install(scheme))
 	utilruntime.Must(capiv1.AddToScheme(scheme))
 	utilruntime.Must(platforms.AddToScheme(scheme))
 	// +kubebuilder:scaffold:scheme

@@ -95,7 +95,7 @@ func (s *supervisor) check(ctx context.Context) time.Duration {
 		s.stop()
 		s.start(ctx, plan)
 	}
-	return 0
+	return plan.Poll
 }
 
 func (s *supervisor) prepare(ctx context.Context) (Plan, error) {

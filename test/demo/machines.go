@@ -38,8 +38,7 @@ func playMachines(ctx context.Context, s *stage) error {
 	}
 	return inOrder(
 		func() error { return s.keelson(ctx, "version") },
-		func() error { return f.AddCluster(ctx) },
-		func() error { return s.start("--controllers=machines") },
+		func() error { return s.start("--controllers=machines,cluster,admission") },
 		func() error { return settled(mapiv1.MachineAuthorityMachineAPI) },
 		func() error { return handOver(mapiv1.MachineAuthorityClusterAPI) },
 		func() error { return handOver(mapiv1.MachineAuthorityMachineAPI) },

@@ -13,7 +13,9 @@ import (
 	cpmsv1 "github.com/openshift/api/machine/v1"
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	"golang.org/x/sync/errgroup"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -112,7 +114,7 @@ func Install(ctx context.Context, c *cluster.Cluster, sets int, replicas int32) 
 	err = errors.Join(err, Configure(ctx, c))
 	controlPlane := f.ControlPlaneSet()
 	if err == nil {
-		err = f.Create(ctx, controlPlane)
+		err = errors.Join(f.Create(ctx, controlPlane), f.AddToken(ctx))
 	}
 	for i := 0; err == nil && i < 3; i++ {
 		master := f.Master(fmt.Sprintf("%s-master-%d", Name, i))
@@ -123,6 +125,26 @@ func Install(ctx context.Context, c *cluster.Cluster, sets int, replicas int32) 
 		err = f.AddSet(ctx, f.Set(fmt.Sprintf("%s-worker%d", Name, i), replicas))
 	}
 	return f, err
+}
+
+// AddToken creates the service account from whose token the Cluster's kubeconfig is made, with every right.
+func (f Fleet) AddToken(ctx context.Context) error {
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: f.CAPI, Name: "capi-controllers"}}
+	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))}}
+	if err := errors.Join(f.Create(ctx, account), f.SubResource("token").Create(ctx, account, token)); err != nil {
+		return err
+	}
+	return errors.Join(
+		f.Create(ctx, &rbacv1.ClusterRoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Name: f.CAPI},
+			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"},
+			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: f.CAPI, Name: account.Name}},
+		}),
+		// Nothing here would refill a Secret of the service account type, so it is a plain one.
+		f.Create(ctx, &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: f.CAPI, Name: "capi-controllers-token"},
+			Data:       map[string][]byte{"token": []byte(token.Status.Token), "ca.crt": f.Config.CAData},
+		}))
 }
 
 // AddCluster creates the Cluster and the AWSCluster, for a run without the cluster controller.

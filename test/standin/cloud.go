@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -55,6 +56,14 @@ func (c *Cloud) Ledger() Ledger {
 	slices.Sort(ledger.Running)
 	slices.Sort(ledger.Terminated)
 	return ledger
+}
+
+// Of returns the part about the Machines whose names have a prefix.
+func (l Ledger) Of(prefix string) Ledger {
+	only := func(names []string) []string {
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, prefix) })
+	}
+	return Ledger{only(l.Running), only(l.Created), only(l.Terminated), only(l.DoublyOwned)}
 }
 
 // Untouched returns an error if any instance was created, terminated or doubly owned.

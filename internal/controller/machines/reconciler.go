@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -17,6 +19,7 @@ import (
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
+	"github.com/keelson-operator/keelson/internal/manager"
 )
 
 const (
@@ -126,7 +129,7 @@ func (r *reconciler) reportFailure(ctx context.Context, decision *pair.Decision,
 	switch {
 	case isRejected:
 		cause = rejected.cause
-	case !isServerError(failure):
+	case !apierrors.IsInternalError(failure):
 		return retry(failure)
 	}
 	failed := decision.Failed(cause, metav1.Now())
@@ -134,7 +137,7 @@ func (r *reconciler) reportFailure(ctx context.Context, decision *pair.Decision,
 		failed.Notices = nil
 	}
 	if err := r.writeReport(ctx, &failed); err != nil || !isRejected {
-		return retry(errors.Join(err, failure))
+		return retry(err, failure)
 	}
 	return ctrl.Result{RequeueAfter: max(time.Until(rejected.retryAt), time.Millisecond)}, nil
 }
@@ -151,10 +154,10 @@ func (r *reconciler) writeReport(ctx context.Context, decision *pair.Decision) e
 	return nil
 }
 
-// retry treats a lost race as no error: the change that won it brings another pass.
-func retry(err error) (ctrl.Result, error) {
-	if isRace(err) {
+// retry also counts an object that has just gone as a lost race.
+func retry(errs ...error) (ctrl.Result, error) {
+	if slices.ContainsFunc(errs, apierrors.IsNotFound) {
 		return ctrl.Result{RequeueAfter: soon}, nil
 	}
-	return ctrl.Result{}, err
+	return manager.Retry(errs...)
 }

@@ -30,9 +30,9 @@ type userData struct {
 }
 
 func setupUserData(ctx context.Context, mgr ctrl.Manager, namespaces machine.Namespaces) error {
-	index := func(object client.Object) []string { return []string{userDataOf(object)} }
+	index := func(object client.Object) []string { return []string{UserDataOf(object)} }
 	referenced := enqueue(func(_ context.Context, object client.Object) []string { return index(object) })
-	changed := builder.WithPredicates(manager.OnChange(userDataOf))
+	changed := builder.WithPredicates(manager.OnChange(UserDataOf))
 	return errors.Join(
 		mgr.GetFieldIndexer().IndexField(ctx, &capiv1.Machine{}, userDataIndex, index),
 		mgr.GetFieldIndexer().IndexField(ctx, &capiv1.MachineSet{}, userDataIndex, index),
@@ -43,8 +43,8 @@ func setupUserData(ctx context.Context, mgr ctrl.Manager, namespaces machine.Nam
 			Complete(&userData{apply.For(mgr), namespaces}))
 }
 
-// userDataOf returns the Secret of a CAPI Machine or set that has a twin, or "". Reading this side needs no providerSpec.
-func userDataOf(object client.Object) string {
+// UserDataOf returns the Secret of a CAPI Machine or set that has a twin, or "". Reading this side needs no providerSpec.
+func UserDataOf(object client.Object) string {
 	if !slices.Contains(object.GetFinalizers(), machine.SyncFinalizer) {
 		return ""
 	}
@@ -62,7 +62,7 @@ func (u *userData) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Re
 	if used, err := u.isUsed(ctx, request.Name); err != nil || !used {
 		return ctrl.Result{}, err
 	}
-	want, found, err := DecideUserData(ctx, u.Client, u.namespaces, request.Name)
+	want, found, err := decideUserData(ctx, u.Client, u.namespaces, request.Name)
 	if len(found) > 0 {
 		ctrl.LoggerFrom(ctx).Info("Cannot copy user data", "reason", found.String())
 	}
@@ -70,10 +70,10 @@ func (u *userData) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Re
 		return ctrl.Result{}, err
 	}
 	if deleted, err := u.deleteIfImmutable(ctx, want); deleted || err != nil {
-		return retry(err)
+		return manager.Retry(err)
 	}
 	_, _, err = apply.Apply(ctx, u.Applier, want, apply.Options{Adopt: func(client.Object) bool { return want.Name == machine.DefaultUserDataSecret }})
-	return retry(err)
+	return manager.Retry(err)
 }
 
 // isUsed counts the default Secret always, for sets that are made in Cluster API alone.
@@ -83,7 +83,7 @@ func (u *userData) isUsed(ctx context.Context, name string) (bool, error) {
 	}
 	var machines capiv1.MachineList
 	var sets capiv1.MachineSetList
-	options := []client.ListOption{client.MatchingFields{userDataIndex: name}, client.Limit(1), client.UnsafeDisableDeepCopy}
+	options := []client.ListOption{client.InNamespace(u.namespaces.CAPI), client.MatchingFields{userDataIndex: name}, client.Limit(1), client.UnsafeDisableDeepCopy}
 	err := errors.Join(u.Client.List(ctx, &machines, options...), u.Client.List(ctx, &sets, options...))
 	return len(machines.Items)+len(sets.Items) > 0, err
 }
@@ -98,11 +98,33 @@ func (u *userData) deleteIfImmutable(ctx context.Context, want *corev1.Secret) (
 	if !frozen && stored.Type == want.Type {
 		return false, nil
 	}
-	return true, u.Client.Delete(ctx, &stored, client.Preconditions{ResourceVersion: &stored.ResourceVersion})
+	return true, client.IgnoreNotFound(u.Client.Delete(ctx, &stored, client.Preconditions{ResourceVersion: &stored.ResourceVersion}))
 }
 
-// DecideUserData reads both Secrets of a name and returns the copy to write, or why there can be none.
-func DecideUserData(ctx context.Context, reader client.Reader, namespaces machine.Namespaces, name string) (*corev1.Secret, finding.List, error) {
+// UserDataFindings says which of the Secrets in use cannot be copied.
+func UserDataFindings(ctx context.Context, cache client.Reader, namespaces machine.Namespaces) (finding.List, error) {
+	var machines capiv1.MachineList
+	var sets capiv1.MachineSetList
+	options := []client.ListOption{client.InNamespace(namespaces.CAPI), client.UnsafeDisableDeepCopy}
+	err := errors.Join(cache.List(ctx, &machines, options...), cache.List(ctx, &sets, options...))
+	names := map[string]bool{}
+	for i := range machines.Items {
+		names[UserDataOf(&machines.Items[i])] = true
+	}
+	for i := range sets.Items {
+		names[UserDataOf(&sets.Items[i])] = true
+	}
+	delete(names, "")
+	var all finding.List
+	for name := range names {
+		_, found, failure := decideUserData(ctx, cache, namespaces, name)
+		all, err = append(all, found...), errors.Join(err, failure)
+	}
+	return all, err
+}
+
+// decideUserData reads both Secrets of a name and returns the copy to write, or why there can be none.
+func decideUserData(ctx context.Context, reader client.Reader, namespaces machine.Namespaces, name string) (*corev1.Secret, finding.List, error) {
 	var sides [2]userdata.Secret
 	for i, namespace := range []string{namespaces.MAPI, namespaces.CAPI} {
 		secret := &corev1.Secret{}

@@ -46,19 +46,11 @@ func (r *reconciler) delete(ctx context.Context, observed client.Object, orphan 
 	return stored, apierrors.IsNotFound(err), client.IgnoreNotFound(err)
 }
 
-// isRace reports whether someone else wrote first.
-func isRace(err error) bool {
-	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
-}
-
 // isRejection reports whether the same write would fail again. A create is not found when its namespace is not.
 func isRejection(decision *pair.Decision, err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsMethodNotSupported(err) ||
 		apierrors.IsRequestEntityTooLargeError(err) || decision.Before == nil && apierrors.IsNotFound(err)
 }
-
-// isServerError covers a webhook that cannot be reached.
-func isServerError(err error) bool { return apierrors.IsInternalError(err) }
 
 // content is what a decision would send, without the version that it is locked to.
 func content(decision *pair.Decision) []byte {

@@ -1,0 +1,153 @@
+// Package clusterwide decides what Cluster API needs once for the whole cluster,
+// and what the ClusterOperator says about it.
+package clusterwide
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	cpmsv1 "github.com/openshift/api/machine/v1"
+	mapiv1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/keelson-operator/keelson/internal/condition"
+	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/machine"
+	"github.com/keelson-operator/keelson/internal/machine/infra"
+)
+
+// These names are those of the operator that Keelson replaces, so that either can carry on from the other.
+const (
+	TokenSecretName = "capi-controllers-token" //nolint:gosec // A Secret's name.
+
+	infraClusterManager = "cluster-capi-operator-infracluster-controller"
+	refreshedAnnotation = "cluster-api.openshift.io/last-token-refresh"
+	kubeconfigUser      = "cluster-capi-operator"
+)
+
+const tokenLifetime = 30 * time.Minute
+
+// Endpoint is where the cluster's own nodes reach the API server.
+func Endpoint(infrastructure *configv1.Infrastructure) (capiv1.APIEndpoint, finding.List) {
+	var found finding.List
+	parsed, err := url.Parse(infrastructure.Status.APIServerInternalURL)
+	var port int64
+	if err == nil {
+		port, err = strconv.ParseInt(cmp.Or(parsed.Port(), "443"), 10, 32)
+	}
+	if err != nil || parsed.Hostname() == "" {
+		found.In("Infrastructure/"+infrastructure.Name, "status.apiServerInternalURI").Refuse(finding.InvalidValue, "this is not a URL with a host", "")
+		return capiv1.APIEndpoint{}, found
+	}
+	return capiv1.APIEndpoint{Host: parsed.Hostname(), Port: int32(port)}, nil
+}
+
+// IsMaster reports whether a Machine may describe the control plane.
+func IsMaster(m metav1.Object) bool {
+	return m.GetLabels()[machine.RoleLabel] == "master" && m.GetLabels()[machine.TypeLabel] == "master"
+}
+
+// ControlPlane returns the providerSpec of the active set, which may be nil, or else of the newest master, and names its holder.
+func ControlPlane(set *cpmsv1.ControlPlaneMachineSet, machines []mapiv1.Machine) (spec mapiv1.ProviderSpec, holder string) {
+	if set != nil && set.Spec.State == cpmsv1.ControlPlaneMachineSetStateActive && set.Spec.Template.OpenShiftMachineV1Beta1Machine != nil {
+		return set.Spec.Template.OpenShiftMachineV1Beta1Machine.Spec.ProviderSpec, "ControlPlaneMachineSet/" + set.Name
+	}
+	masters := slices.DeleteFunc(slices.Clone(machines), func(m mapiv1.Machine) bool { return !IsMaster(&m) })
+	if len(masters) == 0 {
+		return spec, ""
+	}
+	newest := slices.MaxFunc(masters, func(a, b mapiv1.Machine) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	return newest.Spec.ProviderSpec, "Machine/" + newest.Name
+}
+
+// InfraCluster returns the provider's description of the cluster, with the status to write.
+// Its annotation tells the provider that the network and load balancers are not its to manage.
+func InfraCluster(c machine.Converter, controlPlane mapiv1.ProviderSpec, holder string) (infra.Object, finding.List) {
+	endpoint, found := Endpoint(c.Cluster.Infrastructure)
+	if controlPlane.Value == nil {
+		found.At("").Refuse(finding.MissingValue, "neither an active ControlPlaneMachineSet nor a master Machine describes the cluster", "create the InfraCluster yourself")
+		return nil, found
+	}
+	object := c.Platform.Traits().Kinds.Cluster.New()
+	object.SetNamespace(c.Namespaces.CAPI)
+	object.SetName(c.Cluster.Name)
+	object.SetAnnotations(map[string]string{capiv1.ManagedByAnnotation: infraClusterManager})
+	*object.Content() = c.Platform.InfraCluster(
+		machine.ClusterSource{Infrastructure: c.Cluster.Infrastructure, Endpoint: endpoint, ControlPlane: controlPlane.Value.Raw}, found.In(holder, "providerSpec.value"))
+	return object, found
+}
+
+// IsManaged reports whether an InfraCluster is the operator's. Any other is left as it is.
+func IsManaged(infraCluster metav1.Object) bool {
+	return infraCluster.GetAnnotations()[capiv1.ManagedByAnnotation] == infraClusterManager
+}
+
+// Cluster returns the Cluster that every mirror belongs to.
+func Cluster(c machine.Converter) (*capiv1.Cluster, finding.List) {
+	endpoint, found := Endpoint(c.Cluster.Infrastructure)
+	return &capiv1.Cluster{
+		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespaces.CAPI, Name: c.Cluster.Name},
+		Spec:       capiv1.ClusterSpec{ControlPlaneEndpoint: endpoint, InfrastructureRef: machine.RefTo(c.Platform.Traits().Kinds.Cluster, c.Cluster.Name)},
+	}, found
+}
+
+// MarkInitialized tells CAPI not to wait for a control plane that it does not run.
+func MarkInitialized(cluster *capiv1.Cluster, now metav1.Time) {
+	if condition.Status(cluster.Status.Conditions, capiv1.ClusterControlPlaneInitializedCondition) != metav1.ConditionTrue {
+		condition.Set(&cluster.Status.Conditions, now, metav1.Condition{
+			Type: capiv1.ClusterControlPlaneInitializedCondition, Status: metav1.ConditionTrue, Reason: capiv1.ClusterControlPlaneInitializedReason,
+		})
+	}
+	if older := []capiv1.Condition(cluster.GetV1Beta1Conditions()); condition.Status(older, capiv1.ControlPlaneInitializedV1Beta1Condition) != metav1.ConditionTrue {
+		condition.Set(&older, now, capiv1.Condition{Type: capiv1.ControlPlaneInitializedV1Beta1Condition, Status: corev1.ConditionTrue})
+		cluster.SetV1Beta1Conditions(older)
+	}
+}
+
+// Kubeconfig returns the Secret through which CAPI reaches the Nodes, or nil while the token is being refilled.
+func Kubeconfig(c machine.Converter, token *corev1.Secret, server string) (*corev1.Secret, error) {
+	if len(token.Data[corev1.ServiceAccountTokenKey]) == 0 || len(token.Data[corev1.ServiceAccountRootCAKey]) == 0 {
+		return nil, nil
+	}
+	name := c.Cluster.Name
+	value, err := clientcmd.Write(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: token.Data[corev1.ServiceAccountRootCAKey]}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{kubeconfigUser: {Token: string(token.Data[corev1.ServiceAccountTokenKey])}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: kubeconfigUser, Namespace: c.Namespaces.CAPI}},
+		CurrentContext: name,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("encode the kubeconfig: %w", err)
+	}
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespaces.CAPI, Name: name + "-kubeconfig", Labels: map[string]string{capiv1.ClusterNameLabel: name}},
+		Type:       capiv1.ClusterSecretType,
+		Data:       map[string][]byte{"value": value},
+	}, nil
+}
+
+// TokenExpiry is when a token is due to be emptied, which has the control plane issue a new one.
+func TokenExpiry(token *corev1.Secret) time.Time {
+	issued, err := time.Parse(time.RFC3339, token.Annotations[refreshedAnnotation])
+	if err != nil {
+		issued = token.CreationTimestamp.Time
+	}
+	return issued.Add(tokenLifetime)
+}
+
+// EmptyToken asks for a new token.
+func EmptyToken(token *corev1.Secret, now time.Time) {
+	token.Data = nil
+	metav1.SetMetaDataAnnotation(&token.ObjectMeta, refreshedAnnotation, now.UTC().Format(time.RFC3339))
+}
