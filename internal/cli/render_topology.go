@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/keelson-operator/keelson/internal/manifest"
+	"github.com/keelson-operator/keelson/internal/topology/preview"
+)
+
+// topologyTimeout is the longest that Cluster API waits for any extension.
+const topologyTimeout = 30 * time.Second
+
+// TopologyRenderer previews the patched templates of a Cluster that has a ClusterClass.
+type TopologyRenderer struct {
+	defaultNamespace string
+
+	inputs    *Inputs
+	previewer *preview.Previewer
+}
+
+// Kind implements Renderer.
+func (*TopologyRenderer) Kind() schema.GroupKind {
+	return capiv1.GroupVersion.WithKind("Cluster").GroupKind()
+}
+
+// AddFlags implements Renderer.
+func (r *TopologyRenderer) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&r.defaultNamespace, "default-namespace", metav1.NamespaceDefault, "namespace of the Clusters, ClusterClasses and templates that name none")
+}
+
+// Render implements Renderer.
+func (r *TopologyRenderer) Render(ctx context.Context, subject manifest.Document, inputs *Inputs) Rendered {
+	if r.inputs != inputs {
+		of := func(kind schema.GroupKind) (documents []preview.Document) {
+			for _, d := range inputs.Of(kind) {
+				documents = append(documents, previewDocument(d))
+			}
+			return documents
+		}
+		r.inputs, r.previewer = inputs, preview.New(preview.Files{Of: of, DefaultNamespace: r.defaultNamespace}, inputs.Explain)
+	}
+	ctx, cancel := context.WithTimeout(ctx, topologyTimeout)
+	defer cancel()
+	result := r.previewer.Render(ctx, previewDocument(subject))
+	rendered := Rendered{Findings: result.Findings, Explanation: result.Explanation}
+	for _, template := range result.Templates {
+		rendered.Objects = append(rendered.Objects, template)
+	}
+	return rendered
+}
+
+func previewDocument(d manifest.Document) preview.Document {
+	return preview.Document{APIVersion: d.APIVersion, Namespace: d.Namespace, Name: d.Name, JSON: d.JSON}
+}
