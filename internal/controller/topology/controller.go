@@ -1,0 +1,116 @@
+// Package topology checks PatchLibraries, and runs and registers the runtime extension that serves them.
+package topology
+
+import (
+	"context"
+	"errors"
+	"net/url"
+
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	topologyv1 "github.com/keelson-operator/keelson/api/topology/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/apply"
+	"github.com/keelson-operator/keelson/internal/extension"
+	"github.com/keelson-operator/keelson/internal/manager"
+)
+
+// +kubebuilder:rbac:groups=topology.keelson.dev,resources=patchlibraries,verbs=list;watch
+// +kubebuilder:rbac:groups=topology.keelson.dev,resources=patchlibraries/status,verbs=patch
+// +kubebuilder:rbac:groups=runtime.cluster.x-k8s.io,resources=extensionconfigs,resourceNames=keelson,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=list;watch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups="",namespace=system,resources=secrets,resourceNames=keelson-extension-tls,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups="",namespace=system,resources=services,resourceNames=keelson-extension,verbs=list;watch
+
+// The extension's objects in Keelson's namespace.
+const (
+	SecretName  = "keelson-extension-tls" //nolint:gosec // A name, not a credential.
+	ServiceName = "keelson-extension"
+)
+
+const defaultPort = 9443
+
+// Controller is "topology" in --controllers.
+type Controller struct {
+	Address extension.Address
+	// URL is where Cluster API reaches the extension, if not through the Service.
+	URL *url.URL
+}
+
+// Name implements manager.Controller.
+func (*Controller) Name() string { return "topology" }
+
+// AddFlags adds the extension's flags.
+func (c *Controller) AddFlags(flags *pflag.FlagSet) {
+	c.Address = extension.Address{Port: defaultPort}
+	flags.Var(&c.Address, "extension-bind-address", "address for the Cluster API runtime extension, used only where that API is served; 0 is off")
+	flags.Func("extension-url", "https `URL` at which Cluster API reaches the extension (default the Service "+ServiceName+")", func(text string) (err error) {
+		if c.URL, err = url.Parse(text); err != nil || c.URL.Scheme != "https" || c.URL.Hostname() == "" || c.URL.User != nil || c.URL.RawQuery+c.URL.Fragment != "" {
+			return errors.New("use https://host:port")
+		}
+		return nil
+	})
+}
+
+// Caches implements manager.Controller.
+func (*Controller) Caches(settings manager.Settings) []manager.Cache {
+	own := []string{settings.Namespace}
+	return []manager.Cache{
+		{Object: &topologyv1.PatchLibrary{}},
+		{Object: &runtimev1.ExtensionConfig{}, Field: manager.Named(topologyv1.ExtensionName)},
+		{Object: &corev1.Secret{}, Namespaces: own, Field: manager.Named(SecretName)},
+		{Object: &corev1.Service{}, Namespaces: own, Field: manager.Named(ServiceName)},
+	}
+}
+
+// Prepare implements manager.Controller. Libraries are checked even where there is no Cluster API to serve them to.
+func (c *Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.Plan, error) {
+	if err := gate.Require(ctx, &topologyv1.PatchLibrary{}); err != nil {
+		return manager.Plan{}, err
+	}
+	if served, err := gate.Serves(ctx, &runtimev1.ExtensionConfig{}); !served {
+		return manager.Plan{Setup: setupLibraries}, err
+	}
+	crd := manager.MetadataOf(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
+	if err := gate.Get(ctx, client.ObjectKey{Name: "patchlibraries." + topologyv1.GroupVersion.Group}, crd); err != nil {
+		return manager.Plan{}, err
+	}
+	if err := gate.Require(ctx, &corev1.Secret{}, &corev1.Service{}); err != nil {
+		return manager.Plan{}, err
+	}
+	return manager.Plan{Variant: string(crd.UID), Setup: func(ctx context.Context, mgr ctrl.Manager) error {
+		r := &registration{Applier: apply.For(mgr), flags: c, namespace: gate.Settings.Namespace, crd: crd}
+		return errors.Join(setupLibraries(ctx, mgr), r.setup(mgr))
+	}}, nil
+}
+
+// PrepareEveryReplica implements manager.EveryReplica. Cluster API's manager exits if discovery fails
+// while it starts, so the extension waits for neither a lease nor any library.
+func (c *Controller) PrepareEveryReplica(ctx context.Context, gate *manager.Gate) (manager.Plan, error) {
+	if c.Address.IsOff() {
+		return manager.Plan{}, manager.Waiting("the runtime extension is off, since --extension-bind-address is 0")
+	}
+	if err := gate.Require(ctx, &runtimev1.ExtensionConfig{}); err != nil {
+		return manager.Plan{}, err
+	}
+	secret := client.ObjectKey{Namespace: gate.Settings.Namespace, Name: SecretName}
+	if err := gate.Watch(ctx, &corev1.Secret{}); err != nil {
+		return manager.Plan{}, err
+	}
+	served, err := gate.Serves(ctx, &topologyv1.PatchLibrary{})
+	if served {
+		err = gate.Watch(ctx, &topologyv1.PatchLibrary{})
+	}
+	return manager.Plan{Setup: func(_ context.Context, mgr ctrl.Manager) error {
+		server, err := extension.NewServer(c.Address, mgr.GetCache(), secret)
+		if err != nil {
+			return err
+		}
+		return mgr.Add(server)
+	}}, err
+}

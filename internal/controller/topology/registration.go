@@ -1,0 +1,127 @@
+package topology
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
+	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	topologyv1 "github.com/keelson-operator/keelson/api/topology/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/apply"
+	"github.com/keelson-operator/keelson/internal/extension"
+	"github.com/keelson-operator/keelson/internal/manager"
+)
+
+// namespaceLabel says which installation an ExtensionConfig belongs to, so that a Keelson on someone's laptop leaves it alone.
+const namespaceLabel = "topology.keelson.dev/namespace"
+
+// registration keeps the extension's certificate, and the ExtensionConfig that trusts it.
+type registration struct {
+	apply.Applier
+	flags     *Controller
+	namespace string
+	// crd owns the ExtensionConfig, which must not outlive Keelson: Cluster API cannot start while it is unanswered.
+	crd metav1.Object
+}
+
+func (r *registration) setup(mgr ctrl.Manager) error {
+	only := manager.Always(topologyv1.ExtensionName)
+	// Other controllers may widen the caches of these kinds.
+	own := builder.WithPredicates(predicate.NewPredicateFuncs(func(object client.Object) bool {
+		return object.GetNamespace() == r.namespace && (object.GetName() == SecretName || object.GetName() == ServiceName)
+	}))
+	atStart := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+		queue.Add(ctrl.Request{NamespacedName: client.ObjectKey{Name: topologyv1.ExtensionName}})
+		return nil
+	})
+	return ctrl.NewControllerManagedBy(mgr).Named("extension").WatchesRawSource(atStart).
+		Watches(&runtimev1.ExtensionConfig{}, only).Watches(&corev1.Secret{}, only, own).Watches(&corev1.Service{}, only, own).Complete(r)
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *registration) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+	if r.flags.Address.IsOff() {
+		return ctrl.Result{}, unlessBehind(r.withdraw(ctx))
+	}
+	bundle, due, err := r.rotate(ctx)
+	if err == nil {
+		err = r.register(ctx, bundle)
+	}
+	if err != nil {
+		return ctrl.Result{}, unlessBehind(err)
+	}
+	return ctrl.Result{RequeueAfter: time.Until(due)}, nil
+}
+
+func (r *registration) rotate(ctx context.Context) (bundle []byte, due time.Time, err error) {
+	host := ServiceName + "." + r.namespace + ".svc"
+	if r.flags.URL != nil {
+		host = r.flags.URL.Hostname()
+	}
+	want := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.namespace, Name: SecretName}, Type: corev1.SecretTypeTLS}
+	// Keys that were made from a stale copy would replace some that are in use, so a change starts from a live read.
+	for _, reader := range []client.Reader{r.Client, r.Live} {
+		var stored corev1.Secret
+		if err := reader.Get(ctx, client.ObjectKeyFromObject(want), &stored); client.IgnoreNotFound(err) != nil {
+			return nil, due, fmt.Errorf("read Secret %s: %w", SecretName, err)
+		}
+		if want.Data, due, err = extension.Rotate(stored.Data, host, time.Now()); err != nil {
+			return nil, due, fmt.Errorf("issue a certificate: %w", err)
+		}
+		if bundle = want.Data[extension.BundleKey]; bytes.Equal(bundle, stored.Data[extension.BundleKey]) {
+			return bundle, due, nil
+		}
+	}
+	_, _, err = apply.Apply(ctx, r.Applier, want, apply.Options{})
+	return bundle, due, err
+}
+
+func (r *registration) register(ctx context.Context, bundle []byte) error {
+	want := &runtimev1.ExtensionConfig{ObjectMeta: metav1.ObjectMeta{
+		Name:   topologyv1.ExtensionName,
+		Labels: map[string]string{apply.ManagedByLabel: apply.ManagedByValue, namespaceLabel: r.namespace},
+		OwnerReferences: []metav1.OwnerReference{{
+			APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition", Name: r.crd.GetName(), UID: r.crd.GetUID(),
+		}},
+	}}
+	want.Spec.ClientConfig.CABundle, want.Spec.NamespaceSelector = bundle, &metav1.LabelSelector{}
+	if r.flags.URL != nil {
+		want.Spec.ClientConfig.URL = r.flags.URL.String()
+	} else {
+		service := client.ObjectKey{Namespace: r.namespace, Name: ServiceName}
+		if err := r.Client.Get(ctx, service, &corev1.Service{}); apierrors.IsNotFound(err) {
+			ctrl.LoggerFrom(ctx).Info("Not registering the extension", "reason", fmt.Sprintf("Service %s does not exist; create it, or set --extension-url", service))
+			return r.withdraw(ctx)
+		} else if err != nil {
+			return fmt.Errorf("read Service %s: %w", service, err)
+		}
+		want.Spec.ClientConfig.Service = runtimev1.ServiceReference{Namespace: service.Namespace, Name: service.Name, Port: new(int32(443))}
+	}
+	_, _, err := apply.Apply(ctx, r.Applier, want, apply.Options{Owns: r.owns})
+	return err
+}
+
+func (r *registration) owns(stored client.Object) bool {
+	return apply.Owned(stored) && stored.GetLabels()[namespaceLabel] == r.namespace
+}
+
+func (r *registration) withdraw(ctx context.Context) error {
+	var stored runtimev1.ExtensionConfig
+	if err := r.Client.Get(ctx, client.ObjectKey{Name: topologyv1.ExtensionName}, &stored); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	_, err := apply.Prune(ctx, r.Applier, []client.Object{&stored}, func(client.Object) bool { return false }, apply.Options{Owns: r.owns})
+	return err
+}
