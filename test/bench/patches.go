@@ -117,7 +117,7 @@ func benchLibrary() *topologyv1.PatchLibrary {
 		case 2:
 			o.ValueFrom = &capiv1.JSONPatchValue{Template: "host: {{ .builtin.cluster.name }}.{{ .site.name }}\nport: {{ .site.port }}"}
 		case 3:
-			o.ValueFrom = &capiv1.JSONPatchValue{Template: `node-{{ .builtin.machineDeployment.version | trimPrefix "v" }}-{{ .builtin.machineDeployment.topologyName }}`}
+			o.ValueFrom = &capiv1.JSONPatchValue{Template: p.Name + `-{{ .builtin.machineDeployment.version | trimPrefix "v" }}-{{ .builtin.machineDeployment.topologyName }}`}
 		default:
 			o.Op, o.Path = topologyv1.OpAppend, "/spec/template/spec/files"
 			o.ValueFrom = &capiv1.JSONPatchValue{Template: fmt.Sprintf("- {path: /etc/site-%d, content: {{ .site.name | quote }}}", i)}

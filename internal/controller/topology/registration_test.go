@@ -63,7 +63,7 @@ func TestANewCertificateIsRegisteredAndServedWithoutARestart(t *testing.T) {
 		return errors.Join(err, cluster.Expect(bytes.Equal(bundle, renewed.Data[extension.BundleKey]) && !bytes.Contains(bundle, old.Data[corev1.TLSCertKey]), "the bundle is the old one"))
 	})
 	connect(t)
-	if strings.Contains(s.Operator.Log(), "PRIVATE KEY") || bytes.Contains(registered.Spec.ClientConfig.CABundle, []byte("PRIVATE KEY")) {
+	if strings.Contains(s.Log(), "PRIVATE KEY") || bytes.Contains(registered.Spec.ClientConfig.CABundle, []byte("PRIVATE KEY")) {
 		t.Error("a key has left the Secret")
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/Masterminds/sprig/v3"
 	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
 
 	"github.com/keelson-operator/keelson/internal/topology/bounded"
 )
@@ -110,7 +111,7 @@ func TestATemplateThatLoopsOrGrowsIsStopped(t *testing.T) {
 		big + `{{ regexReplaceAll "a" $big $big }}`, big + `{{ mustRegexFindAll "a*b|a" $big -1 }}`, big + `{{ regexMatch "(a|aa){500}b" $big }}`,
 		big + `{{ printf (repeat 10000 "%[1]s") $big }}`, big + `{{ split "" $big }}`,
 		`{{ printf "%999999v" (until 30000) }}`, `{{ printf "%*v" 999999 (until 30000) }}`,
-		`{{ uniq (until 30000) }}`,
+		`{{ uniq (until 30000) }}`, `{{ semverCompare (repeat 50000 "1 - 2 ") "1.0.0" }}`,
 		`{{ $t := toDate "2006-01-02" "2020-11-11" }}{{ $s := "1" }}{{ range 100 }}{{ $s = $t.Format $s }}{{ end }}`,
 		big + `{{ $m := .map }}{{ $i := .map.inner }}{{ $_ := unset . "map" }}{{ range until 9 }}{{ $_ := set $m (toString .) $i }}{{ end }}{{ $_ := set $i "k" $big }}`,
 	} {
@@ -157,6 +158,17 @@ func TestAliasesCannotMultiplyTheOutput(t *testing.T) {
 	}
 	if got, err := bounded.ToJSON([]byte("[&a no, *a, 1.30]")); err != nil || string(got) != "[false,false,1.3]" {
 		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestOutputIsReadAsClusterAPIReadsIt(t *testing.T) {
+	outputs := rapid.StringMatching(`(false|FALSE|null|Yes|off|NaN|Infinity|e|0x|1_|[a-z]{5})[-./0-9_a-f:# ]{0,4}\n?`)
+	for seed := range 5000 {
+		text := []byte(outputs.Example(seed))
+		got, err := bounded.ToJSON(text)
+		if want, wantErr := yaml.YAMLToJSON(text); string(got) != string(want) || (err == nil) != (wantErr == nil) {
+			t.Errorf("%q: got %s, %v; want %s, %v", text, got, err, want, wantErr)
+		}
 	}
 }
 

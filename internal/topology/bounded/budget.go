@@ -104,8 +104,8 @@ func addTypedSize(size int, value reflect.Value, depth int) int {
 		if value = reflect.Indirect(value); value.Kind() != reflect.Struct {
 			break
 		}
-		for i := range value.NumField() {
-			if field := value.Field(i); field.Kind() == reflect.String {
+		for _, field := range value.Fields() {
+			if field.Kind() == reflect.String {
 				size += field.Len()
 			}
 		}

@@ -54,7 +54,9 @@ type cost func(args []reflect.Value, size float64) float64
 func costOf(name string) cost {
 	switch name = plain(name); {
 	case strings.HasPrefix(name, "gen"), name == "bcrypt", name == "htpasswd", name == "derivePassword":
-		return func([]reflect.Value, float64) float64 { return maxRenderWork / 4 }
+		return func(args []reflect.Value, size float64) float64 { return maxRenderWork/4 + quadraticCost(args, size) }
+	case name == "buildCustomCert", name == "semverCompare":
+		return quadraticCost
 	case name == "regexMatch", name == "regexFind":
 		return func(args []reflect.Value, _ float64) float64 { return searchCost(args) }
 	case name == "regexFindAll", name == "regexSplit", strings.HasPrefix(name, "regexReplaceAll"):
@@ -110,6 +112,8 @@ func indentCost(args []reflect.Value, _ float64) float64 {
 func splitCost(args []reflect.Value, _ float64) float64 {
 	return occurrences(args[len(args)-1], args[0].String()) * stepCost
 }
+
+func quadraticCost(_ []reflect.Value, size float64) float64 { return size * size / 8 }
 
 func trimCost(args []reflect.Value, _ float64) float64 { return length(args[0]) * length(args[1]) }
 

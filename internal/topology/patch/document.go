@@ -130,7 +130,8 @@ func (c *Change) insert(list []any, key string) (any, error) {
 
 // Encode returns changes as one JSON patch of RFC 6902, which has no append.
 func Encode(changes []Change) []byte {
-	var out []byte
+	const usualSize = 128
+	out := make([]byte, 0, usualSize*len(changes))
 	add := func(op string, path, value []byte) {
 		out = append(append(append(append(out, `,{"op":"`...), op...), `","path":`...), path...)
 		if value != nil {
@@ -150,7 +151,7 @@ func Encode(changes []Change) []byte {
 			}
 		}
 	}
-	if out == nil {
+	if len(out) == 0 {
 		return []byte("[]")
 	}
 	out[0] = '['

@@ -25,8 +25,9 @@ func valueOf(raw []byte) (Value, error) {
 	if len(raw) == 0 {
 		raw = []byte("null")
 	}
-	value := Value{Raw: raw}
-	return value, strictjson.UnmarshalCaseSensitivePreserveInts(raw, &value.Tree)
+	var tree any
+	err := strictjson.UnmarshalCaseSensitivePreserveInts(raw, &tree)
+	return Value{raw, tree}, err
 }
 
 func treeValue(tree any) Value { return Value{jsondoc.Encode(tree), tree} }

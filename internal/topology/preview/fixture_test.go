@@ -150,9 +150,9 @@ func (r result) warns(reason finding.Reason, parts ...string) result {
 	return r.finds(finding.Warning, reason, parts)
 }
 
-func (r result) refuses(reason finding.Reason, parts ...string) result {
+func (r result) refuses(reason finding.Reason, parts ...string) {
 	r.Helper()
-	return r.finds(finding.Refusal, reason, parts)
+	r.finds(finding.Refusal, reason, parts)
 }
 
 func (r result) isQuiet() result {
