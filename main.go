@@ -12,12 +12,15 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	topologyv1 "github.com/keelson-operator/keelson/api/topology/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/cli"
 	"github.com/keelson-operator/keelson/internal/controller/admission"
 	"github.com/keelson-operator/keelson/internal/controller/cluster"
 	"github.com/keelson-operator/keelson/internal/controller/machines"
+	"github.com/keelson-operator/keelson/internal/controller/topology"
 	"github.com/keelson-operator/keelson/internal/machine/platforms"
 	"github.com/keelson-operator/keelson/internal/manager"
 	// +kubebuilder:scaffold:imports
@@ -32,9 +35,12 @@ var controllers = []manager.Controller{
 	machines.Controller{},
 	cluster.Controller{},
 	admission.Controller{},
+	&topology.Controller{},
 }
 
-var renderers = []cli.Renderer{}
+var renderers = []cli.Renderer{
+	&cli.TopologyRenderer{},
+}
 
 func init() {
 	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
@@ -44,6 +50,8 @@ func init() {
 	utilruntime.Must(cpmsv1.Install(scheme))
 	utilruntime.Must(capiv1.AddToScheme(scheme))
 	utilruntime.Must(platforms.AddToScheme(scheme))
+	utilruntime.Must(runtimev1.AddToScheme(scheme))
+	utilruntime.Must(topologyv1.AddToScheme(scheme))
 	// +kubebuilder:scaffold:scheme
 }
 

@@ -4,3 +4,4 @@ resources:
 - ../rbac
 - ../manager
 - metrics_service.yaml
+- extension_service.yaml

@@ -39,8 +39,6 @@ type Plan struct {
 	Leases []client.ObjectKey
 	// Variant names the inputs that Setup captured. A change restarts the controller.
 	Variant string
-	// Poll has Prepare called again after a while, for an input that no watch covers.
-	Poll time.Duration
 }
 
 // Settings are the flags that controllers read.

@@ -49,6 +49,8 @@ type Gate struct {
 	changed chan struct{}
 	watched map[schema.GroupVersionKind]bool
 	schemas map[string]crdSchema
+	// poll is what RunWithout has asked for during this Prepare.
+	poll time.Duration
 
 	mu sync.Mutex
 	// probed holds the last answer for each kind, until a CRD of its group changes.
@@ -91,10 +93,18 @@ func (g *Gate) Require(ctx context.Context, objects ...client.Object) error {
 // Serves is Require for an API that the controller can do without.
 func (g *Gate) Serves(ctx context.Context, object client.Object) (bool, error) {
 	err := g.Require(ctx, object)
-	if _, waiting := errors.AsType[*WaitError](err); waiting {
+	if wait, waiting := errors.AsType[*WaitError](err); waiting {
+		g.RunWithout(wait)
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// RunWithout notes that the controller starts without something, so that Prepare is called again when that may have come.
+func (g *Gate) RunWithout(wait *WaitError) {
+	if wait.Poll > 0 && (g.poll == 0 || wait.Poll < g.poll) {
+		g.poll = wait.Poll
+	}
 }
 
 func (g *Gate) probe(ctx context.Context, kind schema.GroupVersionKind) error {

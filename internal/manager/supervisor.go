@@ -95,12 +95,13 @@ func (s *supervisor) check(ctx context.Context) time.Duration {
 		s.stop()
 		s.start(ctx, plan)
 	}
-	return plan.Poll
+	return s.gate.poll
 }
 
 func (s *supervisor) prepare(ctx context.Context) (Plan, error) {
 	ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
 	defer cancel()
+	s.gate.poll = 0
 	if err := s.gate.Watch(ctx, MetadataOf(crdKind)); err != nil {
 		return Plan{}, err
 	}

@@ -40,6 +40,7 @@ type workload struct {
 
 var workloads = []workload{
 	{"machines", machinesWorkload},
+	{"patches", patchesWorkload},
 }
 
 // row is one phase of a workload.

@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	capiv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -75,7 +76,7 @@ func Start(options Options) (c *Cluster, err error) {
 func (c *Cluster) start(options Options) error {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme,
-		configv1.Install, mapiv1.Install, cpmsv1.Install, capiv1.AddToScheme, platforms.AddToScheme)
+		configv1.Install, mapiv1.Install, cpmsv1.Install, capiv1.AddToScheme, capiv1beta1.AddToScheme, platforms.AddToScheme)
 	builder.Register(options.AddToScheme...)
 	crds, err := load(options.CRDs)
 	if err = errors.Join(err, builder.AddToScheme(scheme)); err != nil {

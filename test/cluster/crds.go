@@ -90,6 +90,13 @@ func External(folder string, standIns ...StandInCRD) CRDs {
 			return read(os.Getenv("KEELSON_CRDS"), []string{folder + "/*.yaml"})
 		}
 		sayStandIns()
+		return StandIns(standIns...)()
+	}
+}
+
+// StandIns is for kinds whose real CRDs are never at hand.
+func StandIns(standIns ...StandInCRD) CRDs {
+	return func() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 		crds := make([]*apiextensionsv1.CustomResourceDefinition, len(standIns))
 		for i, standIn := range standIns {
 			crds[i] = standIn.crd()

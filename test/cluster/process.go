@@ -43,7 +43,7 @@ func (c *Cluster) Run(kubeconfig string, argv ...string) (*Process, error) {
 
 // KeelsonCommand is "keelson run" with no listening port.
 func KeelsonCommand(binary string, flags ...string) []string {
-	return append([]string{binary, "run", "--metrics-bind-address=0", "--health-probe-bind-address=0"}, flags...)
+	return append([]string{binary, "run", "--metrics-bind-address=0", "--health-probe-bind-address=0", "--extension-bind-address=0"}, flags...)
 }
 
 // RunKeelson runs the real binary as OperatorUser, with every right.

@@ -28,6 +28,7 @@ type part struct {
 
 var parts = []part{
 	machinesPart,
+	topologyPart,
 }
 
 func main() {

@@ -93,30 +93,31 @@ func (Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.Plan
 		return manager.Plan{}, err
 	}
 	plan := manager.Plan{Setup: r.setup, Leases: []client.ObjectKey{{Namespace: gate.Settings.CAPINamespace, Name: upstreamLease}}}
-	err = r.look(ctx, gate, &plan)
+	err = r.look(ctx, gate)
 	plan.Variant = fmt.Sprintf("%T %+v", r.platform, r.situation)
 	return plan, err
 }
 
-func (s *situation) look(ctx context.Context, gate *manager.Gate, plan *manager.Plan) error {
+func (s *situation) look(ctx context.Context, gate *manager.Gate) error {
 	var failures [6]error
 	installer := installer(gate.Settings)
 	s.hasOperator, failures[0] = gate.Serves(ctx, &configv1.ClusterOperator{})
 	s.hasControlPlaneSets, failures[1] = gate.Serves(ctx, &cpmsv1.ControlPlaneMachineSet{})
 	s.installerRuns, failures[2] = gate.Running(ctx, installer)
 	s.installerExists, failures[3] = gate.Find(ctx, client.ObjectKey{Namespace: installer.Namespace, Name: installer.Name}, &appsv1.Deployment{})
-	s.leftovers, failures[4] = leftovers(ctx, gate, plan)
+	s.leftovers, failures[4] = leftovers(ctx, gate)
 	if s.release, failures[5] = gate.Release(ctx); errors.As(failures[5], new(*manager.WaitError)) {
 		failures[5] = nil
 	}
 	return cmp.Or(failures[:]...)
 }
 
-func leftovers(ctx context.Context, gate *manager.Gate, plan *manager.Plan) (string, error) {
+func leftovers(ctx context.Context, gate *manager.Gate) (string, error) {
 	var found []string
 	_, err := prereq.Writer(ctx, gate)
 	if wait, waiting := errors.AsType[*manager.WaitError](err); waiting {
-		found, plan.Poll = append(found, wait.Reason), wait.Poll
+		found = append(found, wait.Reason)
+		gate.RunWithout(wait)
 	} else if err != nil {
 		return "", err
 	}
