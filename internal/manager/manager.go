@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -59,6 +60,7 @@ func New(cfg *rest.Config, options Options) (ctrl.Manager, error) {
 	cfg = rest.CopyConfig(cfg)
 	// The API server's priority and fairness sets the pace, and the workers bound the load.
 	cfg.QPS = -1
+	cfg.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
 	mgr, err := ctrl.NewManager(cfg, managerOptions(options, all))
 	if err != nil {
 		return nil, fmt.Errorf("create the manager: %w", err)

@@ -92,6 +92,8 @@ func (c *Cluster) start(options Options) error {
 		Scheme: runtime.NewScheme(), CRDInstallOptions: envtest.CRDInstallOptions{MaxTime: 2 * time.Minute},
 		ControlPlaneStartTimeout: 3 * time.Minute, ControlPlaneStopTimeout: time.Minute,
 	}
+	// With a folder of its own, the API server keeps its certificates through a restart.
+	c.Env.ControlPlane.GetAPIServer().CertDir = c.Dir
 	args := c.Env.ControlPlane.GetAPIServer().Configure()
 	// OpenShift has the plugin on. Without the timeout, open watches hold up a restart.
 	args.Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").Set("shutdown-watch-termination-grace-period", "1s")
