@@ -1,0 +1,173 @@
+// Package mesh installs, federates, discovers and tears down service meshes.
+// It gathers and writes; the package of the same name under internal decides.
+package mesh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	meshv1 "github.com/keelson-operator/keelson/api/mesh/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/manager"
+	"github.com/keelson-operator/keelson/internal/mesh"
+	"github.com/keelson-operator/keelson/internal/mesh/maistra"
+)
+
+// +kubebuilder:rbac:groups=mesh.open-cluster-management.io,resources=meshes,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=mesh.open-cluster-management.io,resources=meshes/status,verbs=patch
+// +kubebuilder:rbac:groups=operators.coreos.com,resources=operatorgroups;subscriptions,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=operators.coreos.com,resources=clusterserviceversions;installplans,verbs=list;watch
+// +kubebuilder:rbac:groups=maistra.io,resources=servicemeshcontrolplanes;servicemeshmemberrolls,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=federation.maistra.io,resources=servicemeshpeers;exportedservicesets;importedservicesets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=sailoperator.io,resources=istios;istiocnis,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups="",resources=configmaps;services;serviceaccounts,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// Maistra's webhook takes a member only from someone who may update its pods. Keelson updates none.
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;update
+
+// Only someone who may read Secrets may let a gateway do so. Keelson reads none here.
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
+
+const (
+	meshCRD      = "meshes.mesh.open-cluster-management.io"
+	openShiftCRD = "securitycontextconstraints.security.openshift.io"
+)
+
+var addon = manager.Incumbent{
+	Namespace: "open-cluster-management-agent-addon", Name: "multicluster-mesh-agent",
+	PodLabels: labels.Set{"app": "multicluster-mesh-agent"},
+	TakeOver:  "delete this cluster's ManagedClusterAddOn multicluster-mesh on the hub",
+}
+
+// Controller is "mesh" in --controllers.
+type Controller struct {
+	// ClusterName is compared with spec.cluster, and starts the names of mirrors.
+	ClusterName string
+}
+
+// Name implements manager.Controller.
+func (*Controller) Name() string { return "mesh" }
+
+// AddFlags adds the controller's own flags.
+func (c *Controller) AddFlags(flags *pflag.FlagSet) {
+	flags.Var((*clusterName)(&c.ClusterName), "mesh-cluster-name", "this cluster's name; a Mesh whose spec.cluster is another is not acted on")
+}
+
+// clusterName is a flag that can be part of an object's name.
+type clusterName string
+
+func (n *clusterName) String() string { return string(*n) }
+
+func (*clusterName) Type() string { return "string" }
+
+func (n *clusterName) Set(value string) error {
+	if problems := validation.IsDNS1123Label(value); value != "" && len(problems) > 0 {
+		return errors.New(problems[0])
+	}
+	*n = clusterName(value)
+	return nil
+}
+
+// Caches implements manager.Controller.
+func (*Controller) Caches(manager.Settings) []manager.Cache {
+	caches := addon.Caches()
+	for _, api := range apis() {
+		caches = append(caches, api...)
+	}
+	return caches
+}
+
+// Prepare implements manager.Controller. An API that arrives late changes the variant, and is watched from then on.
+func (c *Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.Plan, error) {
+	if err := gate.Require(ctx, &meshv1.Mesh{}, &corev1.Namespace{}); err != nil {
+		return manager.Plan{}, err
+	}
+	if ours, err := gate.HasField(ctx, meshCRD, "status.conditions"); err != nil {
+		return manager.Plan{}, err
+	} else if !ours {
+		return manager.Plan{}, manager.Waiting("the CRD %s is multicluster-mesh-addon's; apply Keelson's over it", meshCRD)
+	}
+	if err := gate.StandBy(ctx, addon); err != nil {
+		return manager.Plan{}, err
+	}
+	s, err := c.survey(ctx, gate)
+	return manager.Plan{
+		Variant: fmt.Sprint(sets.List(s.served), s.openShift, s.certificateNamespaces),
+		Setup:   func(ctx context.Context, mgr ctrl.Manager) error { return setup(ctx, mgr, s) },
+	}, err
+}
+
+// survey is what stays the same for one run of the controller.
+type survey struct {
+	cluster, namespace string
+	openShift          bool
+	served             sets.Set[string]
+	// certificateNamespaces may hold the ConfigMaps that peers name. It is empty until the cluster can federate.
+	certificateNamespaces []string
+}
+
+func (c *Controller) survey(ctx context.Context, gate *manager.Gate) (s survey, err error) {
+	s = survey{cluster: c.ClusterName, namespace: gate.Settings.Namespace, served: sets.New[string]()}
+	for _, api := range apis() {
+		if err := s.add(ctx, gate, api); err != nil {
+			return s, err
+		}
+	}
+	crd := manager.MetadataOf(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
+	if s.openShift, err = gate.Find(ctx, client.ObjectKey{Name: openShiftCRD}, crd); err != nil || !s.federates() {
+		return s, err
+	}
+	if err := gate.Watch(ctx, &corev1.Namespace{}); err != nil {
+		return s, err
+	}
+	namespaces, err := list[*corev1.Namespace](ctx, gate.Manager().GetClient(), gate.Manager().GetScheme())
+	s.certificateNamespaces = sets.List(s.allowed(namespaces))
+	return s, err
+}
+
+// add counts an API as served only if all of its kinds are: a kind that cannot be listed must not look empty.
+func (s *survey) add(ctx context.Context, gate *manager.Gate, api []manager.Cache) error {
+	kinds := make([]string, len(api))
+	for i, kind := range api {
+		if served, err := gate.Serves(ctx, kind.Object); err != nil || !served {
+			return err
+		}
+		kinds[i] = mesh.KindOf(kind.Object)
+	}
+	s.served.Insert(kinds...)
+	return nil
+}
+
+func (s *survey) serves(kind client.Object) bool { return s.served.Has(mesh.KindOf(kind)) }
+
+func (s *survey) federates() bool { return s.serves(&maistra.ServiceMeshPeer{}) }
+
+// kinds returns an empty object of each kind that is served.
+func (s *survey) kinds() []client.Object {
+	return slices.DeleteFunc(allKinds(), func(kind client.Object) bool { return !s.serves(kind) })
+}
+
+func (s *survey) allowed(namespaces []*corev1.Namespace) sets.Set[string] {
+	allowed := sets.New(s.namespace)
+	for _, namespace := range namespaces {
+		if namespace.Labels[meshv1.AllowedLabel] == "true" {
+			allowed.Insert(namespace.Name)
+		}
+	}
+	return allowed
+}

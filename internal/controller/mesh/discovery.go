@@ -1,0 +1,37 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	meshv1 "github.com/keelson-operator/keelson/api/mesh/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/apply"
+	"github.com/keelson-operator/keelson/internal/mesh"
+)
+
+// discovery keeps a mirror for each control plane. It goes by lists, so it cannot miss a deletion.
+type discovery struct{ *observer }
+
+// Reconcile implements reconcile.Reconciler.
+func (d *discovery) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+	w, err := d.world(ctx)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	options := apply.Options{Owns: func(m client.Object) bool {
+		return m.GetNamespace() == d.namespace && m.GetAnnotations()[meshv1.MirrorOfAnnotation] != ""
+	}}
+	wanted := sets.New[string]()
+	var failed error
+	for _, mirror := range mesh.Mirrors(w, d.namespace) {
+		wanted.Insert(mirror.Name)
+		_, _, err := apply.Apply(ctx, d.Applier, mirror, options)
+		failed = errors.Join(failed, err)
+	}
+	_, err = apply.Prune(ctx, d.Applier, w.Meshes, func(m *meshv1.Mesh) bool { return wanted.Has(m.Name) }, options)
+	return retry(errors.Join(failed, err))
+}

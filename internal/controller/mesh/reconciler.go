@@ -1,0 +1,158 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	meshv1 "github.com/keelson-operator/keelson/api/mesh/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/apply"
+	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/manager"
+	"github.com/keelson-operator/keelson/internal/mesh"
+	"github.com/keelson-operator/keelson/internal/status"
+)
+
+const (
+	// soon is time enough for the cache to catch up with a write.
+	soon = 200 * time.Millisecond
+	// recheck is for waits that end with a change to some other mesh, such as a rival's turning invalid. A pass reads only caches.
+	recheck = 30 * time.Second
+)
+
+type reconciler struct{ *observer }
+
+// Reconcile implements reconcile.Reconciler. It never waits: a wait is a state, and a watch ends it.
+func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	w, err := r.world(ctx)
+	i := slices.IndexFunc(w.Meshes, func(m *meshv1.Mesh) bool { return client.ObjectKeyFromObject(m) == request.NamespacedName })
+	if err != nil || i < 0 {
+		return ctrl.Result{}, err
+	}
+	p := &pass{observer: r.observer, world: w, mesh: w.Meshes[i].DeepCopy()}
+	if err := r.focus(ctx, w, p.mesh); err != nil {
+		return retry(err)
+	}
+	if p.mesh.DeletionTimestamp != nil {
+		err = p.tearDown(ctx)
+	} else {
+		err = p.setUp(ctx)
+	}
+	if err == nil && slices.ContainsFunc(p.mesh.Status.Conditions, func(c metav1.Condition) bool { return c.Status != metav1.ConditionTrue }) {
+		return ctrl.Result{RequeueAfter: recheck}, nil
+	}
+	return retry(err)
+}
+
+// retry takes a conflict for what it is, a cache that was behind. Other errors back off.
+func retry(err error) (ctrl.Result, error) {
+	if apierrors.IsConflict(err) || errors.Is(err, errRestarting) || errors.Is(err, context.Canceled) {
+		return ctrl.Result{RequeueAfter: soon}, nil
+	}
+	return ctrl.Result{}, err
+}
+
+// pass is one reconciliation of one Mesh.
+type pass struct {
+	*observer
+	world *mesh.World
+	mesh  *meshv1.Mesh
+}
+
+func (p *pass) setUp(ctx context.Context) error {
+	plan := mesh.Decide(p.mesh, p.world)
+	if !plan.Findings.Refused() && !mesh.IsMirror(p.mesh) {
+		if err := p.setFinalizer(ctx, controllerutil.AddFinalizer); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+	}
+	failed := errors.Join(p.remove(ctx, plan.Remove), p.carryOut(ctx, plan.Stages))
+	if apierrors.IsConflict(failed) {
+		return failed // What was seen is out of date, and not worth reporting.
+	}
+	before := acceptance(p.mesh)
+	if err := p.report(ctx, plan.Report); err != nil {
+		return errors.Join(failed, err)
+	}
+	if acceptance(p.mesh) != before {
+		p.announce(plan.Findings, before)
+	}
+	return failed
+}
+
+func (p *pass) tearDown(ctx context.Context) error {
+	if !controllerutil.ContainsFinalizer(p.mesh, meshv1.Finalizer) {
+		return nil
+	}
+	next, state := mesh.Teardown(p.mesh, p.world)
+	if !slices.ContainsFunc(next, mesh.IsRemovable) {
+		if err := p.confirm(ctx, p.world, p.mesh); err != nil {
+			return err
+		}
+		next, state = mesh.Teardown(p.mesh, p.world)
+	}
+	// Whoever deletes the CRD is uninstalling Keelson, not asking for the end of every mesh.
+	uninstalling, err := manager.CRDDeleting(ctx, p.Live, meshCRD)
+	if err != nil {
+		return fmt.Errorf("read the CRD: %w", err)
+	}
+	if len(next) == 0 || uninstalling {
+		return client.IgnoreNotFound(p.setFinalizer(ctx, controllerutil.RemoveFinalizer))
+	}
+	failed := p.remove(ctx, next)
+	if failed != nil && !apierrors.IsConflict(failed) {
+		state.Message += ": " + failed.Error()
+	}
+	return errors.Join(failed, p.report(ctx, func(m *meshv1.Mesh, now metav1.Time) { mesh.Mark(m, now, meshv1.ConditionReady, state) }))
+}
+
+func (p *pass) setFinalizer(ctx context.Context, change func(client.Object, string) bool) error {
+	read := p.mesh.DeepCopy()
+	if !change(p.mesh, meshv1.Finalizer) {
+		return nil
+	}
+	if err := p.Client.Patch(ctx, p.mesh, client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("write the finalizer: %w", err)
+	}
+	return nil
+}
+
+func (p *pass) report(ctx context.Context, mark func(*meshv1.Mesh, metav1.Time)) error {
+	read := p.mesh.DeepCopy()
+	mark(p.mesh, metav1.Now())
+	return client.IgnoreNotFound(status.Write(ctx, p.Client, read, p.mesh))
+}
+
+func acceptance(m *meshv1.Mesh) string {
+	if c := meta.FindStatusCondition(m.Status.Conditions, meshv1.ConditionAccepted); c != nil {
+		return c.Message
+	}
+	return ""
+}
+
+// announce records an Event for each reason among the findings that the status did not have, so a restart repeats none.
+func (p *pass) announce(findings finding.List, reported string) {
+	if findings.Refused() {
+		findings = findings.Only(finding.Refusal)
+	}
+	news := map[finding.Reason]finding.List{}
+	for _, one := range findings {
+		if !strings.Contains(reported, one.String()) {
+			news[one.Reason] = append(news[one.Reason], one)
+		}
+	}
+	for reason, found := range news {
+		p.Events.Eventf(p.mesh, nil, corev1.EventTypeWarning, string(reason), "Check", "%s", finding.Shorten(found.String(), apply.MaxEventNote))
+	}
+}
