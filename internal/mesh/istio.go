@@ -82,8 +82,8 @@ func (b sailBackend) parse(d *desired, found *finding.List) {
 	if plane.Revision != "" {
 		d.planeName, nameAt = plane.Revision, found.At(revisionPath)
 	}
-	if len(validation.IsDNS1123Label(d.planeName))+len(validation.IsDNS1035Label("istiod-"+d.planeName)) > 0 {
-		nameAt.Refuse(finding.InvalidValue, "a revision has at most 56 lower-case letters, digits and dashes", "set "+revisionPath+" to such a name")
+	if d.planeName != "" && len(validation.IsDNS1123Label(d.planeName))+len(validation.IsDNS1035Label("istiod-"+d.planeName)) > 0 {
+		nameAt.Refuse(finding.InvalidValue, "it names the Istio revision, which has at most 56 lower-case letters, digits and dashes", "set "+revisionPath+" to such a name")
 	}
 	if plane.Version != "" {
 		b.parseVersion(d, found.At(versionPath))

@@ -99,7 +99,7 @@ func TestWhatAnOperatorWouldRefuseIsRefusedFirst(t *testing.T) {
 		with("profiles: [../default]"):                   "profiles[0]",
 		istio + with("components: [istoid]"):             `"istoid" is not supported`,
 		istio + with("profiles: [minimal]"):              `"minimal" is not supported`,
-		istio + with("revision: 1.30.3"):                 "spec.controlPlane.revision: a revision has",
+		istio + with("revision: 1.30.3"):                 "spec.controlPlane.revision: it names the Istio revision",
 		"controlPlane: {namespace: openshift-operators}": "the operator's namespace",
 		`meshMemberRoll: [a, "*"], ` + inSystem:          "must be the only member",
 		istio + `meshMemberRoll: ["*"], ` + inSystem:     `does not take "*"`,

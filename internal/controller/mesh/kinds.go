@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	meshv1 "github.com/keelson-operator/keelson/api/mesh/v1alpha1"
-	"github.com/keelson-operator/keelson/internal/apply"
 	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/mesh/maistra"
 	"github.com/keelson-operator/keelson/internal/mesh/sail"
@@ -24,8 +23,8 @@ var everywhere = []string{metav1.NamespaceAll}
 // apis returns the kinds that the controller reads, in groups that are of use only together.
 func apis() [][]manager.Cache {
 	all := func(kind client.Object) manager.Cache { return manager.Cache{Object: kind, Namespaces: everywhere} }
-	keelsons := func(kind client.Object) manager.Cache {
-		return manager.Cache{Object: kind, Namespaces: everywhere, Label: labels.Set{apply.ManagedByLabel: apply.ManagedByValue}.AsSelector()}
+	owned := func(kind client.Object) manager.Cache {
+		return manager.Cache{Object: kind, Namespaces: everywhere, Label: whereLabel(meshv1.OwnerNameLabel, selection.Exists)}
 	}
 	return [][]manager.Cache{
 		{all(&meshv1.Mesh{}), {Object: &corev1.Namespace{}}},
@@ -36,10 +35,10 @@ func apis() [][]manager.Cache {
 			{Object: &olm.ClusterServiceVersion{}, Namespaces: everywhere, Transform: keepWhatIsRead, Label: whereLabel(olm.CopiedLabelKey, selection.DoesNotExist)},
 		},
 		{all(&maistra.ServiceMeshControlPlane{}), all(&maistra.ServiceMeshMemberRoll{})},
-		{all(&maistra.ServiceMeshPeer{}), all(&maistra.ExportedServiceSet{}), all(&maistra.ImportedServiceSet{}), keelsons(&corev1.ConfigMap{})},
+		{all(&maistra.ServiceMeshPeer{}), all(&maistra.ExportedServiceSet{}), all(&maistra.ImportedServiceSet{}), owned(&corev1.ConfigMap{})},
 		{
-			{Object: &sail.Istio{}}, {Object: &sail.IstioCNI{}}, keelsons(&appsv1.Deployment{}),
-			keelsons(&corev1.Service{}), keelsons(&corev1.ServiceAccount{}), keelsons(&rbacv1.Role{}), keelsons(&rbacv1.RoleBinding{}),
+			{Object: &sail.Istio{}}, {Object: &sail.IstioCNI{}}, owned(&appsv1.Deployment{}),
+			owned(&corev1.Service{}), owned(&corev1.ServiceAccount{}), owned(&rbacv1.Role{}), owned(&rbacv1.RoleBinding{}),
 		},
 	}
 }
