@@ -21,7 +21,10 @@ const (
 	listPending = "pending"
 )
 
-const maxMessage = 4096
+const (
+	maxReason  = 1024
+	maxMessage = 4096
+)
 
 var (
 	stageConditions = []string{
@@ -29,7 +32,7 @@ var (
 		meshv1.ConditionMembersReady, meshv1.ConditionPeersConnected,
 	}
 	// validReason is stricter than the operators whose reasons are passed on.
-	validReason = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]{0,99}$`)
+	validReason = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
 )
 
 // inspect returns the state of a control plane and of its components.
@@ -144,7 +147,7 @@ func readinessOf(components map[string][]string) meshv1.Readiness {
 
 // Mark sets one of a Mesh's conditions, and the rest that any status must have.
 func Mark(m *meshv1.Mesh, now metav1.Time, conditionType string, state State) {
-	if !validReason.MatchString(state.Reason) {
+	if len(state.Reason) > maxReason || !validReason.MatchString(state.Reason) {
 		state.Reason = ReasonProgressing
 	}
 	condition.Set(&m.Status.Conditions, now, metav1.Condition{
