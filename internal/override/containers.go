@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/jsondoc"
 )
 
@@ -60,6 +61,21 @@ func (EnvOverrider) ApplyOverrides(w *Workload, info OverriderInfo) {
 				setNamed(container.child("env"), variable.Name, entry, by)
 			}
 		}
+	}
+	for _, container := range w.allContainers() {
+		warnOfRepeats(container.child("env"), info.rule)
+	}
+}
+
+// warnOfRepeats leaves the choice to the author: the second entry may build on the first.
+func warnOfRepeats(env place, by rule) {
+	seen := map[string]bool{}
+	for _, variable := range env.list() {
+		name := nameOf(variable)
+		if seen[name] {
+			env.workload.warn(by, finding.InvalidValue, env.String()+" has "+quote(name)+" twice, which server-side apply refuses", "keep one in the manifest")
+		}
+		seen[name] = true
 	}
 }
 

@@ -2,12 +2,15 @@ package override
 
 import (
 	"fmt"
+	"reflect"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/jsondoc"
 )
 
 // The reasons of a rendering's findings, beside those that every capability shares.
@@ -35,7 +38,7 @@ const (
 type Cluster interface {
 	HasGroup(name string) bool
 	IsClusterScoped(schema.GroupVersionKind) bool
-	// HasUnsplit reports whether the application owns a workload under its manifest's own name, as KubeEdge makes them.
+	// HasUnsplit reports whether the application has a workload under its manifest's own name, as KubeEdge makes them.
 	HasUnsplit(Ref) bool
 }
 
@@ -101,12 +104,13 @@ func (r *renderer) render() Rendering {
 
 func (r *renderer) withinLimits(templates []template, targets int) bool {
 	var objects, bytes int
+	rules := len(jsondoc.Encode(r.app.Spec.WorkloadScope))
 	for _, t := range templates {
-		copies := 1
 		if t.layout.workload {
-			copies = targets
+			objects, bytes = objects+targets, bytes+targets*t.size+rules
+		} else {
+			objects, bytes = objects+1, bytes+t.size
 		}
-		objects, bytes = objects+copies, bytes+copies*t.size
 	}
 	within := objects <= MaxObjects && bytes <= MaxBytes
 	if !within {
@@ -143,17 +147,21 @@ func (r *renderer) renderTemplate(t template, targets []OverriderInfo) {
 	}
 }
 
+var ownersPath = []string{"metadata", "ownerReferences"}
+
 func (r *renderer) copyFor(t template, target OverriderInfo) Object {
 	copied := Object{Ref: refOf(t.ordinal, t.Unstructured)}
 	label := target.String() + ", " + copied.String()
-	copied.Name += "-" + target.suffix
+	// A name that is refused for its length must still fit the status.
+	copied.Name = finding.Shorten(copied.Name+"-"+target.suffix, 2*validation.DNS1123SubdomainMaxLength)
 	if r.refused[target.rule] {
 		return copied
 	}
 	w := &Workload{Unstructured: t.DeepCopy(), layout: t.layout, label: label, explain: r.explain, matched: r.matched}
 	overriders.ApplyOverrides(w, target)
-	// A predicate can point anywhere, and must not be a way into another namespace or kind.
-	if refOf(t.ordinal, w.Unstructured) != copied.Ref || w.GetLabels()[GeneratedLabel] != "true" {
+	// A predicate can point anywhere, and must not be a way into another namespace, kind or owner.
+	if refOf(t.ordinal, w.Unstructured) != copied.Ref || lookup(w.Object, []string{"metadata", "labels", GeneratedLabel}) != "true" ||
+		!reflect.DeepEqual(lookup(w.Object, ownersPath), lookup(t.Object, ownersPath)) {
 		w.refuse(target.rules().child("imageOverriders"), InvalidPath, "a predicate changes the copy's identity", "point it at an image")
 	}
 	if r.Findings = append(r.Findings, w.found...); !w.found.Refused() {

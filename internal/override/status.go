@@ -71,7 +71,7 @@ func (o Outcome) Ready() metav1.Condition {
 	}
 	if len(waiting) > 0 {
 		ready.Status, ready.Reason = metav1.ConditionFalse, ReasonProgressing
-		ready.Message += "; waiting for " + finding.Summarize(waiting)
+		ready.Message += "; waiting for " + finding.Printable(finding.Summarize(waiting))
 	}
 	switch found := o.Findings.Sorted(); {
 	case found.Refused():

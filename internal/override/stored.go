@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -21,10 +22,30 @@ func (o Object) Over(stored metav1.Object) *unstructured.Unstructured {
 	if o.GroupKind == SecretKind {
 		foldStringData(want)
 	}
-	if deployment, ok := stored.(*appsv1.Deployment); ok && deployment.Spec.Selector != nil && deployment.Spec.Selector.MatchLabels[TargetLabel] == "" {
+	if deployment, ok := stored.(*appsv1.Deployment); ok && isAdopted(deployment) {
 		avoidRollout(&Workload{Unstructured: want, layout: layouts[deploymentKind]}, jsondoc.Tree(deployment))
 	}
 	return want
+}
+
+func isAdopted(deployment *appsv1.Deployment) bool {
+	return deployment.Spec.Selector != nil && deployment.Spec.Selector.MatchLabels[TargetLabel] == ""
+}
+
+// Slim empties the large parts of a stored object that neither Over nor IsAvailable reads.
+func Slim(stored any) {
+	switch o := stored.(type) {
+	case *appsv1.Deployment:
+		if o.Status.Conditions = nil; !isAdopted(o) {
+			o.Spec.Template = corev1.PodTemplateSpec{}
+		}
+	case *appsv1.StatefulSet:
+		o.Spec.Template, o.Spec.VolumeClaimTemplates = corev1.PodTemplateSpec{}, nil
+	case *appsv1.DaemonSet:
+		o.Spec.Template = corev1.PodTemplateSpec{}
+	case *corev1.ConfigMap:
+		o.Data, o.BinaryData = nil, nil
+	}
 }
 
 // foldStringData does what the API server would, so that the Secret can be compared with the stored one.

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/finding"
@@ -107,6 +108,8 @@ func (r *renderer) checkIdentity(t template, at finding.Field) {
 	switch {
 	case name == "":
 		at.Refuse(finding.MissingValue, "the manifest has no name", "")
+	case len(name) > validation.DNS1123SubdomainMaxLength:
+		at.Refuse(InvalidName, "the name "+quote(name)+" is invalid: "+validation.MaxLenError(validation.DNS1123SubdomainMaxLength), "")
 	case !isPathSegment(name):
 		at.Refuse(InvalidName, "the name "+quote(name)+" cannot be part of a URL", "")
 	case IsBuiltIn(kind.GroupKind()) && !t.layout.workload && nameProblem(name, t.layout) != "":
