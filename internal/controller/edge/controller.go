@@ -1,0 +1,131 @@
+// Package edge serves KubeEdge's EdgeApplication and NodeGroup. It gathers and
+// writes; packages override and nodegroup decide.
+package edge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+
+	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/apply"
+	"github.com/keelson-operator/keelson/internal/condition"
+	"github.com/keelson-operator/keelson/internal/manager"
+	"github.com/keelson-operator/keelson/internal/override"
+)
+
+// +kubebuilder:rbac:groups=apps.kubeedge.io,resources=edgeapplications;nodegroups,verbs=list;watch;patch
+// +kubebuilder:rbac:groups=apps.kubeedge.io,resources=edgeapplications/status;nodegroups/status,verbs=patch
+// +kubebuilder:rbac:groups=apps.kubeedge.io,resources=edgeapplications/finalizers,verbs=update
+// +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets;daemonsets;replicasets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=batch,resources=jobs;cronjobs,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=pods;services;configmaps,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=pods/eviction,verbs=create
+// +kubebuilder:rbac:groups="",resources=nodes,verbs=list;watch;patch
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// soon is when to try again after a race that the cache is about to settle.
+const soon = 100 * time.Millisecond
+
+// Controller is "edge" in --controllers.
+type Controller struct {
+	Policy override.Policy
+	// KubeEdgeNamespace is where KubeEdge's controller manager would run.
+	KubeEdgeNamespace string
+}
+
+// Name implements manager.Controller.
+func (*Controller) Name() string { return "edge" }
+
+// AddFlags adds the controller's flags to "keelson run".
+func (c *Controller) AddFlags(flags *pflag.FlagSet) {
+	c.Policy.AddFlags(flags)
+	flags.StringVar(&c.KubeEdgeNamespace, "kubeedge-namespace", "kubeedge", "namespace of KubeEdge's controller manager, which the edge controller stands by for")
+}
+
+func (c *Controller) incumbent() manager.Incumbent {
+	return manager.Incumbent{
+		Namespace: c.KubeEdgeNamespace, Name: "kubeedge-controller-manager",
+		// KubeEdge's manifests and its Helm chart have only this label in common.
+		PodLabels: labels.Set{"kubeedge": "controller-manager"},
+		TakeOver:  "scale it to zero, as docs/edge.md shows",
+	}
+}
+
+// Caches implements manager.Controller. The generated objects are in a cache of their own.
+func (c *Controller) Caches(manager.Settings) []manager.Cache {
+	return append(c.incumbent().Caches(),
+		manager.Cache{Object: &v1alpha1.EdgeApplication{}, Namespaces: []string{metav1.NamespaceAll}},
+		manager.Cache{Object: &v1alpha1.NodeGroup{}},
+		manager.Cache{Object: &corev1.Node{}, Transform: keepReadiness})
+}
+
+// Prepare implements manager.Controller.
+func (c *Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.Plan, error) {
+	if err := gate.Require(ctx, &v1alpha1.EdgeApplication{}, &v1alpha1.NodeGroup{}, &corev1.Node{}); err != nil {
+		return manager.Plan{}, err
+	}
+	if err := gate.StandBy(ctx, c.incumbent()); err != nil {
+		return manager.Plan{}, err
+	}
+	ofApps, appsErr := gate.HasField(ctx, "edgeapplications."+v1alpha1.GroupVersion.Group, "status.conditions")
+	ofGroups, groupsErr := gate.HasField(ctx, "nodegroups."+v1alpha1.GroupVersion.Group, "status.conditions")
+	return manager.Plan{
+		Variant: fmt.Sprint(ofApps, ofGroups),
+		Setup: func(ctx context.Context, mgr ctrl.Manager) error {
+			// A pass that follows Keelson's own write waits until the cache has it, and so never repeats it.
+			consistent, err := client.New(mgr.GetConfig(), client.Options{
+				HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: apply.FieldOwner,
+				Cache: &client.CacheOptions{Reader: mgr.GetCache(), EnableReadYourWritesConsistency: new(true)},
+			})
+			if err != nil {
+				return fmt.Errorf("create the client: %w", err)
+			}
+			return errors.Join(
+				setupApplications(ctx, mgr, consistent, c.Policy, summarizer(ofApps)),
+				setupGroups(mgr, consistent, gate.Settings.Workers, summarizer(ofGroups)))
+		},
+	}, errors.Join(appsErr, groupsErr)
+}
+
+// summarizer is false under KubeEdge's own CRD, where a condition would be dropped and so written for ever.
+type summarizer bool
+
+func (hasRoom summarizer) mark(summary *v1alpha1.Summary, generation int64, ready metav1.Condition) {
+	if hasRoom {
+		summary.ObservedGeneration, ready.ObservedGeneration = generation, generation
+		condition.Set(&summary.Conditions, metav1.Now(), ready)
+	}
+}
+
+// patiently backs off from a second, since one pass may repeat many failed writes,
+// and up to two minutes, since no watch tells of a new quota or permission.
+func patiently() controller.Options {
+	return controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](time.Second, 2*time.Minute)}
+}
+
+// isRace reports whether a write failed only because what it was decided on has changed.
+func isRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
+
+func retry(err error) (ctrl.Result, error) {
+	if isRace(err) {
+		return ctrl.Result{RequeueAfter: soon}, nil
+	}
+	return ctrl.Result{}, err
+}
+
+func locked(read client.Object) client.Patch {
+	return client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{})
+}
