@@ -99,7 +99,7 @@ func TestAnAccountsRightsApplyAndPruneAndKeelsonsAreNeverUsed(t *testing.T) {
 	s.await(app, available)
 	var stored corev1.Secret
 	s.must(s.get("key", &stored))
-	said := fmt.Sprint(stored.Annotations, app.Annotations, app.Status, s.Operator.Log())
+	said := fmt.Sprint(stored.Annotations, app.Annotations, app.Status, s.Log())
 	s.expect(string(stored.Data["pin"]) == "hunter2" && !strings.Contains(said, "hunter2") && !strings.Contains(said, "aHVudGVyMg"), "got %v and %s", stored.Data, said)
 	s.Settle()
 	s.expectNone(s.Restart().Writes())
