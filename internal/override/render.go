@@ -3,6 +3,7 @@ package override
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -179,9 +180,9 @@ func (r *renderer) add(object Object, by rule) {
 	r.Objects = append(r.Objects, object)
 }
 
-// warnOfIdleRules is silent after a refusal, which may have hidden the container.
+// warnOfIdleRules is silent where a refusal, or a workload that is not split, may hide the container.
 func (r *renderer) warnOfIdleRules(targets []OverriderInfo) {
-	if r.Findings.Refused() {
+	if r.Findings.Refused() || slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Reason == WorkloadNotSplit }) {
 		return
 	}
 	for _, target := range targets {

@@ -181,8 +181,11 @@ func TestAMissingGroupOrNoTargetWarns(t *testing.T) {
 }
 
 func TestAnUnsplitWorkloadStaysUntilItsAuthorAgrees(t *testing.T) {
-	app := application(t, north("replicas: 3"), workload("StatefulSet", plainPod))
+	app := application(t, north("argsOverriders: [{containerName: main, operator: add, value: [a]}]"), workload("StatefulSet", plainPod))
 	rendering := override.Render(app, override.Policy{}, world{"web"})
+	if len(rendering.Findings) != 1 {
+		t.Errorf("got %s", rendering.Findings)
+	}
 	expectFinding(t, rendering.Findings, finding.Warning, override.WorkloadNotSplit, override.SplitAnnotation)
 	expect(t, rendering.Objects[0].Content.Object, "spec.template", `{metadata: {labels: {app: web}}, spec: {`+plainPod+`}}`)
 	app.Annotations = map[string]string{override.SplitAnnotation: "true"}
