@@ -1,6 +1,7 @@
 package edge_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -119,7 +120,8 @@ func TestKeelsonsCRDsAcceptAllThatKubeEdgesDo(t *testing.T) {
 	cluster.Must(t, err)
 	theirs, err := sites.KubeEdgeCRDs()()
 	cluster.Must(t, err)
-	for i, crd := range theirs {
+	for _, crd := range theirs {
+		i := slices.IndexFunc(ours, func(own *apiextensionsv1.CustomResourceDefinition) bool { return own.Name == crd.Name })
 		if !equality.Semantic.DeepEqual(crd.Spec.Names, ours[i].Spec.Names) || crd.Spec.Scope != ours[i].Spec.Scope {
 			t.Errorf("got %+v", ours[i].Spec.Names)
 		}
