@@ -34,13 +34,11 @@ lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint
 	go vet -tags e2e ./...
 	$(GOLANGCI_LINT) run
 
-APIS := $(if $(wildcard api/*),./api/...)
-
 generate: $(CONTROLLER_GEN) ## Regenerate deep copies
-	$(if $(APIS),$(CONTROLLER_GEN) object paths=$(APIS))
+	$(CONTROLLER_GEN) object paths=./api/... paths=./internal/mesh/...
 
 manifests: $(CONTROLLER_GEN) ## Regenerate the CRDs, and a role for each controller
-	$(if $(APIS),$(CONTROLLER_GEN) crd paths=$(APIS) output:crd:dir=config/crd/bases)
+	$(CONTROLLER_GEN) crd paths=./api/... output:crd:dir=config/crd/bases
 	for name in $(notdir $(wildcard internal/controller/*)); do \
 		$(CONTROLLER_GEN) rbac:roleName=$$name,fileName=$$name.yaml paths=./internal/controller/$$name/... output:rbac:dir=config/rbac/roles || exit; \
 	done

@@ -15,14 +15,19 @@ import (
 	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	edgev1 "github.com/keelson-operator/keelson/api/apps/v1alpha1"
 	topologyv1 "github.com/keelson-operator/keelson/api/topology/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/cli"
 	"github.com/keelson-operator/keelson/internal/controller/admission"
+	"github.com/keelson-operator/keelson/internal/controller/apiserver"
 	"github.com/keelson-operator/keelson/internal/controller/cluster"
+	"github.com/keelson-operator/keelson/internal/controller/edge"
 	"github.com/keelson-operator/keelson/internal/controller/machines"
+	meshcontroller "github.com/keelson-operator/keelson/internal/controller/mesh"
 	"github.com/keelson-operator/keelson/internal/controller/topology"
 	"github.com/keelson-operator/keelson/internal/machine/platforms"
 	"github.com/keelson-operator/keelson/internal/manager"
+	"github.com/keelson-operator/keelson/internal/mesh"
 	// +kubebuilder:scaffold:imports
 )
 
@@ -35,10 +40,16 @@ var controllers = []manager.Controller{
 	machines.Controller{},
 	cluster.Controller{},
 	admission.Controller{},
+	&apiserver.Controller{},
+	&meshcontroller.Controller{},
+	&edge.Controller{},
 	&topology.Controller{},
 }
 
 var renderers = []cli.Renderer{
+	&cli.APIServerRenderer{},
+	&cli.MeshRenderer{},
+	&cli.EdgeRenderer{},
 	&cli.TopologyRenderer{},
 }
 
@@ -52,6 +63,9 @@ func init() {
 	utilruntime.Must(platforms.AddToScheme(scheme))
 	utilruntime.Must(runtimev1.AddToScheme(scheme))
 	utilruntime.Must(topologyv1.AddToScheme(scheme))
+	utilruntime.Must(apiserver.AddToScheme(scheme))
+	utilruntime.Must(mesh.AddToScheme(scheme))
+	utilruntime.Must(edgev1.AddToScheme(scheme))
 	// +kubebuilder:scaffold:scheme
 }
 

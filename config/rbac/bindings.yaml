@@ -38,3 +38,11 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: topology}
 subjects:
 - {kind: ServiceAccount, name: controller-manager, namespace: system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: mesh
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: mesh}
+subjects:
+- {kind: ServiceAccount, name: controller-manager, namespace: system}

@@ -4,6 +4,7 @@ resources:
 - roles/cluster.yaml
 - roles/admission.yaml
 - roles/topology.yaml
+- roles/mesh.yaml
 - bindings.yaml
 - metrics_auth_role.yaml
 - metrics_auth_role_binding.yaml

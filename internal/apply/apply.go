@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/jsondoc"
 )
 
 // What marks an object, and its fields, as Keelson's.
@@ -41,7 +42,8 @@ type Applier struct {
 	// Client reads from a cache that holds the objects' kinds.
 	Client client.Client
 	// Live is read only when that cache turns out to lack an object, and to inherit fields.
-	Live   client.Reader
+	Live client.Reader
+	// Events is nil where the caller reports failures itself.
 	Events events.EventRecorder
 }
 
@@ -59,6 +61,9 @@ type Options struct {
 	Adopt func(stored client.Object) bool
 	// Inherit names field managers whose fields become Keelson's at its first write, and so can be removed.
 	Inherit []string
+	// Replace names a top-level field, such as "spec", from which others' additions are removed too.
+	// It costs a live read and a write, so set it only when there is a sign of one.
+	Replace string
 	// EventsOn is the object that Events are recorded on. The default is the applied one.
 	EventsOn runtime.Object
 	// OnlyFailures is for objects that are too many for an Event each.
@@ -97,6 +102,13 @@ func Apply[T client.Object](ctx context.Context, a Applier, want T, options Opti
 	return stored, changed, nil
 }
 
+// Over is Apply for a caller that has read the object, because what it wants depends
+// on it. stored is nil if there is none; if there is one after all, that is a conflict.
+func Over(ctx context.Context, a Applier, stored client.Object, want *unstructured.Unstructured, options Options) (result client.Object, changed bool, err error) {
+	one := application{Applier: a, options: options, intent: intentOf(want, want.GroupVersionKind(), options.Owns == nil), like: want, missing: stored == nil}
+	return one.over(ctx, stored)
+}
+
 type application struct {
 	Applier
 	options Options
@@ -108,18 +120,23 @@ type application struct {
 func (a *application) run(ctx context.Context, reader client.Reader) (client.Object, bool, error) {
 	stored := a.empty()
 	err := reader.Get(ctx, client.ObjectKeyFromObject(a.like), stored)
-	switch a.missing = apierrors.IsNotFound(err); {
+	if a.missing = apierrors.IsNotFound(err); err != nil && !a.missing {
+		return nil, false, err
+	}
+	return a.over(ctx, stored)
+}
+
+func (a *application) over(ctx context.Context, stored client.Object) (client.Object, bool, error) {
+	switch {
 	case a.missing:
 		// The server ignores the version when it creates, so one that no object has makes the apply create-only.
 		return a.write(ctx, "Create", "1")
-	case err != nil:
-		return nil, false, err
 	case !a.options.owns(stored) && (a.options.Adopt == nil || !a.options.Adopt(stored)):
 		return nil, false, ErrNotOwned
-	case a.intent.isMetBy(stored):
+	case a.options.Replace == "" && a.intent.isMetBy(stored):
 		return stored, false, nil
 	}
-	if len(a.options.Inherit) > 0 && !wasApplied(stored) {
+	if a.options.Replace != "" || len(a.options.Inherit) > 0 && !wasApplied(stored) {
 		if err := a.inherit(ctx, stored); err != nil {
 			return nil, false, a.failed("Update", err)
 		}
@@ -157,12 +174,33 @@ func (a *application) inherit(ctx context.Context, stored client.Object) error {
 			entries[i].Operation = metav1.ManagedFieldsOperationUpdate
 		}
 	}
+	if a.options.Replace != "" {
+		entries = splitOff(entries, a.options.Replace, earlier)
+	}
 	full.SetManagedFields(entries)
 	patch, err := csaupgrade.UpgradeManagedFieldsPatch(full, earlier, FieldOwner)
 	if err != nil || patch == nil {
 		return err
 	}
 	return a.Client.Patch(ctx, stored, client.RawPatch(types.JSONPatchType, patch))
+}
+
+// splitOff moves what others manage below a field to entries of its own, and adds those to the managers to inherit from.
+func splitOff(entries []metav1.ManagedFieldsEntry, field string, inherited sets.Set[string]) []metav1.ManagedFieldsEntry {
+	for i, entry := range entries {
+		fields := jsondoc.Lenient[jsondoc.Fields](jsondoc.Encode(entry.FieldsV1))
+		below := fields["f:"+field]
+		if below == nil || IsOwnEntry(entry) {
+			continue
+		}
+		delete(fields, "f:"+field)
+		entries[i].FieldsV1 = jsondoc.Lenient[*metav1.FieldsV1](jsondoc.Encode(fields))
+		entry.Manager, entry.Operation, entry.Subresource = fmt.Sprint("replaced-", i), metav1.ManagedFieldsOperationUpdate, ""
+		entry.FieldsV1 = jsondoc.Lenient[*metav1.FieldsV1](jsondoc.Encode(jsondoc.Fields{"f:" + field: below}))
+		entries = append(entries, entry)
+		inherited.Insert(entry.Manager)
+	}
+	return entries
 }
 
 func (a *application) empty() client.Object {
@@ -224,6 +262,9 @@ func (a Applier) failed(options Options, kind, verb string, object client.Object
 
 // record names the object as related too, or Events about several objects on one owner would merge into a series.
 func (a Applier) record(options Options, object client.Object, eventType, reason, action, note string) {
+	if a.Events == nil {
+		return
+	}
 	var regarding, related runtime.Object = object, nil
 	if options.EventsOn != nil {
 		regarding, related = options.EventsOn, object

@@ -23,7 +23,7 @@ const hashAnnotation = "keelson.dev/applied"
 //
 // An object meets it if it was applied with the same hash and Keelson still
 // manages each of the fields: whoever changes or removes one takes it over.
-// No value is compared, so defaults and canonical forms cause no write.
+// Hardly a value is compared, so defaults and canonical forms cause no write.
 type intent struct {
 	kind   schema.GroupVersionKind
 	fields map[string]any
@@ -83,7 +83,15 @@ func (i intent) isMetBy(stored client.Object) bool {
 	metadata = maps.Clone(metadata)
 	maps.DeleteFunc(metadata, func(name string, _ any) bool { return name == "name" || name == "namespace" })
 	fields["metadata"] = metadata
-	return jsondoc.Lenient[fieldSet](jsondoc.Encode(entries[own].FieldsV1)).covers(fields) && (!i.confidential || hasValues())
+	set := jsondoc.Lenient[fieldSet](jsondoc.Encode(entries[own].FieldsV1))
+	if !set.covers(fields) {
+		return false
+	}
+	if i.confidential {
+		return hasValues()
+	}
+	wholes := set.wholes(fields)
+	return len(wholes) == 0 || jsondoc.Contains(jsondoc.Tree(stored), wholes)
 }
 
 // IsOwnEntry picks the managed fields that Apply reads, and so a cache must keep.
@@ -109,6 +117,22 @@ func (set fieldSet) covers(value any) bool {
 		return !slices.ContainsFunc(value, func(item any) bool { return !set.coversItem(item) })
 	}
 	return true
+}
+
+// wholes returns the objects that the set has without their fields. Such an object is atomic, or else
+// has no schema and has lost its last field to another manager. Only its value tells which.
+func (set fieldSet) wholes(fields map[string]any) map[string]any {
+	wholes := map[string]any{}
+	for name, field := range fields {
+		object, _ := field.(map[string]any)
+		if below := set["f:"+name]; len(below) > 0 {
+			object = below.wholes(object)
+		}
+		if !isEmpty(object) {
+			wholes[name] = object
+		}
+	}
+	return wholes
 }
 
 // coversItem finds a list item by its value or its keys. The item may leave a key to its default.

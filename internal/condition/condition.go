@@ -8,13 +8,14 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
+	operatorv1 "github.com/openshift/api/operator/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
 // Condition is any of the shapes.
 type Condition interface {
-	metav1.Condition | mapiv1.Condition | capiv1.Condition | configv1.ClusterOperatorStatusCondition
+	metav1.Condition | mapiv1.Condition | capiv1.Condition | configv1.ClusterOperatorStatusCondition | operatorv1.OperatorCondition
 }
 
 func parts[C Condition](c *C) (conditionType, status string, since *metav1.Time) {
@@ -27,6 +28,8 @@ func parts[C Condition](c *C) (conditionType, status string, since *metav1.Time)
 		return string(c.Type), string(c.Status), &c.LastTransitionTime
 	case *configv1.ClusterOperatorStatusCondition:
 		return string(c.Type), string(c.Status), &c.LastTransitionTime
+	case *operatorv1.OperatorCondition:
+		return c.Type, string(c.Status), &c.LastTransitionTime
 	}
 	panic("the Condition constraint has a shape that parts lacks")
 }

@@ -30,6 +30,8 @@ type WaitError struct {
 	Reason string
 	// Poll is set if no watch will tell when the wait is over.
 	Poll time.Duration
+	// Report, if set, says the same in a status. It is called once the controller has stopped, and again if it fails.
+	Report func(context.Context) error
 }
 
 func (e *WaitError) Error() string { return e.Reason }

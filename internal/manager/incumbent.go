@@ -62,7 +62,12 @@ func (g *Gate) Running(ctx context.Context, incumbent Incumbent) (bool, error) {
 func (g *Gate) StandBy(ctx context.Context, incumbent Incumbent) error {
 	running, err := g.Running(ctx, incumbent)
 	if running {
-		return Waiting("standing by while Deployment %s/%s has replicas or pods; to take over, %s", incumbent.Namespace, incumbent.Name, incumbent.TakeOver)
+		return Waiting("%s", incumbent.Standby())
 	}
 	return err
+}
+
+// Standby is what a controller says while the incumbent runs.
+func (i Incumbent) Standby() string {
+	return fmt.Sprintf("standing by while Deployment %s/%s has replicas or pods; to take over, %s", i.Namespace, i.Name, i.TakeOver)
 }

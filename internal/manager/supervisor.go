@@ -82,6 +82,14 @@ func (s *supervisor) check(ctx context.Context) time.Duration {
 	if wait, waiting := errors.AsType[*WaitError](err); waiting {
 		s.stop()
 		s.say("Waiting", wait.Reason)
+		if wait.Report != nil {
+			ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
+			defer cancel()
+			if err := wait.Report(ctx); err != nil {
+				s.log.V(1).Info("Cannot report the wait", "error", err.Error())
+				return retryDelay
+			}
+		}
 		return wait.Poll
 	}
 	if err != nil {

@@ -41,6 +41,7 @@ type workload struct {
 var workloads = []workload{
 	{"machines", machinesWorkload},
 	{"patches", patchesWorkload},
+	{"applications", applicationsWorkload},
 }
 
 // row is one phase of a workload.

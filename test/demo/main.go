@@ -28,6 +28,9 @@ type part struct {
 
 var parts = []part{
 	machinesPart,
+	apiServerPart,
+	meshPart,
+	edgePart,
 	topologyPart,
 }
 
