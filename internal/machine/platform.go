@@ -85,6 +85,8 @@ type CAPIInstance struct {
 
 	// ClusterSpec is the part of an InfraCluster's spec that the providerSpec implies.
 	ClusterSpec json.RawMessage
+	// Veto refuses to hand a running instance to the provider, which would duplicate, leak or rebuild it.
+	Veto finding.List
 }
 
 // Fields are the places where an adapter records findings.

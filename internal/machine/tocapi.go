@@ -31,6 +31,8 @@ type CAPIObjects[T metav1.Object] struct {
 	Infra  infra.Object
 	// ClusterSpec is the part of an InfraCluster's spec that the source implies.
 	ClusterSpec json.RawMessage
+	// Veto says why a Machine, though it converts, must not be handed to CAPI. A set has none of its own.
+	Veto finding.List
 }
 
 // MachineToCAPI converts a Machine. The result is usable unless the findings refuse it.
@@ -57,6 +59,7 @@ func (c Converter) MachineToCAPI(from *mapiv1.Machine) (CAPIObjects[*capiv1.Mach
 			Spec:       template.Spec,
 		},
 		Infra:       infraMachine,
+		Veto:        instance.Veto,
 		ClusterSpec: instance.ClusterSpec,
 	}, found
 }
