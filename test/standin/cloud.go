@@ -80,7 +80,10 @@ func (c *Cloud) run(ctx context.Context, by Controller, machine, providerID stri
 	return id, c.nodes.CreateWithStatus(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: fleet.NodeName(id)},
 		Spec:       corev1.NodeSpec{ProviderID: fleet.ProviderID(id)},
-		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{
+			{Type: corev1.NodeReady, Status: corev1.ConditionTrue}, {Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse},
+			{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse}, {Type: corev1.NodePIDPressure, Status: corev1.ConditionFalse},
+		}},
 	})
 }
 

@@ -167,6 +167,8 @@ func act(m *moves, p, side int) {
 			}
 		}
 	case o.life == Present || !o.guarded:
+	case side == capi && o.owner != 0 && !s.owns(p, capi):
+		// CAPI fails on a Machine whose set is gone.
 	case p == theSet && (s.owns(first, capi) || s.owns(second, capi)):
 		for member := first; member < pairs; member++ {
 			if s.owns(member, capi) && s[member][capi].life == Present {

@@ -62,6 +62,12 @@ func (s *State) leaveDetachedSet() Step {
 	return when(s.Source == MachineAPI && s.MAPI.Owner == OwnerDeleting && s.Sets.detaching(), doLive(Disown, MAPI))
 }
 
+// forgetGoneSet unblocks a Machine that was collected with a mirror set. CAPI expects
+// a set to outlast its Machines, and does nothing for one whose set it cannot find.
+func (s *State) forgetGoneSet() Step {
+	return when(s.Source == ClusterAPI && s.CAPI.deleting() && s.CAPI.Guarded && s.CAPI.Owner == OwnerGone, doLive(Disown, CAPI))
+}
+
 // deleteTwin orphans the twin's Machines if the deleted set's were orphaned. The
 // garbage collector may have finished that unseen, so the Machines are asked too.
 func (s *State) deleteTwin(twin Target) Step {

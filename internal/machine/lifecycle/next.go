@@ -31,7 +31,7 @@ func Next(s State) (Step, error) {
 	case s.Authority == Migrating:
 		step = s.handOver()
 	case s.deleting():
-		step = cmp.Or(s.fence(), s.unfence(), s.delete(), s.refresh(), wait)
+		step = cmp.Or(s.fence(), s.unfence(), s.forgetGoneSet(), s.delete(), s.refresh(), wait)
 	default:
 		step = cmp.Or(s.fence(), s.hold(), s.leaveDetachedSet(), s.dropDeletedInfra(), s.rewind(), s.seed(),
 			s.unfence(), s.sync(), s.announce(), report(Synchronized, ""))
@@ -103,5 +103,5 @@ func (s *State) withoutMAPI() Step {
 		return cmp.Or(s.dropDeletedInfra(), s.refuse(), s.hold(), doLive(Create, MAPI))
 	}
 	leftover := s.CAPI.deleting() && s.CAPI.Marked && s.CAPI.Paused
-	return cmp.Or(when(leftover, s.discardCAPI()), s.dropCAPI(), wait)
+	return cmp.Or(when(leftover, s.discardCAPI()), s.forgetGoneSet(), s.dropCAPI(), wait)
 }
