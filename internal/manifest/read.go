@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -138,6 +139,8 @@ func (r *reader) stream(name string, in io.Reader) {
 }
 
 var (
+	kindName = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+
 	errSyntax   = errors.New("cannot be parsed")
 	errNoObject = errors.New("not a Kubernetes object, which has apiVersion and kind")
 )
@@ -155,6 +158,9 @@ func (r *reader) add(file string, raw json.RawMessage, implied metav1.TypeMeta) 
 	_ = json.Unmarshal(raw, &head) // A field of the wrong type is reported, by name, when the object is decoded.
 	if head.Kind == "" || head.APIVersion == "" {
 		return errNoObject
+	}
+	if !kindName.MatchString(head.Kind) {
+		return fmt.Errorf("%q is not the name of a kind, such as MachineSet", head.Kind)
 	}
 	itemKind, isList := strings.CutSuffix(head.Kind, "List")
 	if !isList {

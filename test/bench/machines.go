@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -42,14 +44,17 @@ func machinesWorkload(ctx context.Context, command []string) ([]row, error) {
 	return rows, err
 }
 
+// tlsProfile is the kind from which OpenShift's operators take theirs. Some do not start without it.
+var tlsProfile = cluster.FromModule("github.com/openshift/api", "config/v1/zz_generated.crd-manifests/*_apiservers-TechPreviewNoUpgrade.crd.yaml")
+
 func withFleet(ctx context.Context, use func(fleet.Fleet, *watcher) error) (err error) {
-	c, err := cluster.Start(cluster.Options{CRDs: fleet.CRDs(), Audit: true})
+	c, err := cluster.Start(cluster.Options{CRDs: append(fleet.CRDs(), tlsProfile), Audit: true})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Stop()) }()
 	f, err := fleet.New(ctx, c, fleet.DefaultNamespaces)
-	err = errors.Join(err, fleet.Configure(ctx, c), f.AddCluster(ctx))
+	err = errors.Join(err, fleet.Configure(ctx, c), f.AddCluster(ctx), c.Create(ctx, &configv1.APIServer{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}))
 	for i := 0; err == nil && i < setCount(); i++ {
 		err = f.AddSet(ctx, f.Set(fmt.Sprintf("%s-worker-%d", fleet.Name, i), machinesPerSet))
 	}

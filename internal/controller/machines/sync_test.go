@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
@@ -280,4 +281,35 @@ func TestTheSyncWaitsForTheInfraClusterAndDeletionDoesNot(t *testing.T) {
 	infraCluster.SetResourceVersion("")
 	s.Must(s.Create(t.Context(), infraCluster))
 	s.AwaitSettled(underMAPI, other)
+}
+
+func TestAFinalizerThatIsAddedAtTheSameMomentIsKept(t *testing.T) {
+	s := newScene(t).start()
+	var once sync.Once
+	s.keelson.Intercept(func(r cluster.Request) *http.Response {
+		if r.Verb == "patch" && r.Resource == "machines" {
+			once.Do(func() { s.Edit(s.MAPIMachine("worker"), `{"metadata": {"finalizers": ["example.com/theirs"]}}`) })
+		}
+		return nil
+	})
+	m := s.Machine("worker", nil)
+	s.Add(m)
+	s.AwaitSettled(underMAPI, m)
+	s.Check(slices.Contains(m.Finalizers, "example.com/theirs"), "got %v", m.Finalizers)
+}
+
+func TestAnInfraMachineThatVanishesDuringItsReplacementIsNoFailure(t *testing.T) {
+	s, m := withMachine(t)
+	s.keelson.Intercept(func(r cluster.Request) *http.Response {
+		if r.Verb == "delete" {
+			s.Edit(s.InfraMachine(m.Name), `{"metadata": {"finalizers": null}}`)
+			s.Remove(s.InfraMachine(m.Name))
+		}
+		return nil
+	})
+	s.Edit(m, providerSpec(`{"instanceType": "m7i.large"}`))
+	s.awaitSpec(s.InfraMachine(m.Name), "m7i.large")
+	s.AwaitSettled(underMAPI, m)
+	s.untouched()
+	s.Check(len(s.events("FailedToUpdateCAPIInfraMachine")) == 0, "it was reported as a failure")
 }

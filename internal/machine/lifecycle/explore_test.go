@@ -257,7 +257,7 @@ func TestTheExplorationFailsWithoutAGuard(t *testing.T) {
 				s.Members = nil
 			}
 		}},
-		{guard: "sparing a collected mirror", scenario: "a set's deletion", want: "ended unasked", state: func(s *State) {
+		{guard: "sparing a collected mirror", scenario: "a set's deletion", want: "would create", state: func(s *State) {
 			if s.MAPI.Life == Deleting {
 				s.MAPI.Owner = min(s.MAPI.Owner, OwnerPresent)
 			}
@@ -281,7 +281,9 @@ func TestTheExplorationFailsWithoutAGuard(t *testing.T) {
 				if !strings.HasPrefix(s.name, removed.scenario) {
 					continue
 				}
-				if _, err := explore(s, weakened); err != nil && strings.Contains(err.Error(), removed.want) {
+				_, err := explore(s, weakened)
+				t.Logf("%s: %.900v", s.name, err)
+				if err != nil && strings.Contains(err.Error(), removed.want) {
 					return
 				}
 			}
