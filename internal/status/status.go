@@ -5,8 +5,9 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/keelson-operator/keelson/internal/jsondoc"
 )
 
 // Write sends the difference between an object as it was read and as it was
@@ -14,7 +15,7 @@ import (
 // the whole list of conditions, so the write is locked: another writer's
 // condition causes a conflict instead of being undone.
 func Write(ctx context.Context, c client.StatusClient, read, marked client.Object) error {
-	if equality.Semantic.DeepEqual(read, marked) {
+	if jsondoc.Equal(read, marked) {
 		return nil
 	}
 	if err := c.Status().Patch(ctx, marked, client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{})); err != nil {

@@ -8,12 +8,12 @@ import (
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
 	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
@@ -100,7 +100,7 @@ func (p *Machines) viewToCAPI(v *view, now metav1.Time) {
 		updated := *p.CAPI
 		p.CAPI.Status.DeepCopyInto(&updated.Status)
 		machine.MachineStatusToCAPI(p.MAPI, &updated, now)
-		v.status.capi, s.CAPI.StatusDrift = &updated, !equality.Semantic.DeepEqual(&updated.Status, &p.CAPI.Status)
+		v.status.capi, s.CAPI.StatusDrift = &updated, !jsondoc.Equal(&updated.Status, &p.CAPI.Status)
 	}
 	if p.Infra != nil {
 		if status := p.Converter.Platform.InfraStatus(p.MAPI, *p.Infra.Content(), now); !bytes.Equal(status, p.Infra.Content().Status) {
@@ -150,7 +150,7 @@ func (p *Machines) viewToMAPI(v *view, now metav1.Time) {
 	v.want.mapi = converted
 	v.state.Provisioning = ptr.Deref(converted.Spec.ProviderID, "") == "" && isUnsettled(p.CAPI.Status.Phase)
 	if p.MAPI != nil {
-		v.state.MAPI.Drift = driftOf(sameKeys(converted, twin) && equality.Semantic.DeepEqual(&converted.Spec, &twin.Spec))
+		v.state.MAPI.Drift = driftOf(sameKeys(converted, twin) && jsondoc.Equal(&converted.Spec, &twin.Spec))
 	}
 }
 
@@ -234,7 +234,7 @@ func (p *Machines) observeSets(v *view) {
 	case AuthorityOf(sets.MAPI).synchronized() == corev1.ConditionFalse:
 		v.setProblem = fmt.Sprintf("MachineSet %s, which owns this Machine, has no mirror; see its Synchronized condition", owner.Name)
 	default:
-		v.inherited = p.MAPI == nil || !v.toCAPI() || equality.Semantic.DeepEqual(p.MAPI.Spec.ProviderSpec, sets.MAPI.Spec.Template.Spec.ProviderSpec)
+		v.inherited = p.MAPI == nil || !v.toCAPI() || jsondoc.Equal(p.MAPI.Spec.ProviderSpec, sets.MAPI.Spec.Template.Spec.ProviderSpec)
 	}
 }
 

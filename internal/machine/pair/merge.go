@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -25,7 +24,7 @@ func (p *Machines) mergeMachine(converted *capiv1.Machine) (Object, lifecycle.Dr
 	merged.Spec = mergeSpec(converted.Spec, p.CAPI.Spec)
 	merged.Spec.InfrastructureRef = p.CAPI.Spec.InfrastructureRef
 	merged.Spec.MinReadySeconds = p.CAPI.Spec.MinReadySeconds
-	return &merged, driftOf(sameKeys(&merged, p.CAPI) && equality.Semantic.DeepEqual(&merged.Spec, &p.CAPI.Spec))
+	return &merged, driftOf(sameKeys(&merged, p.CAPI) && jsondoc.Equal(&merged.Spec, &p.CAPI.Spec))
 }
 
 // mergeSpec keeps the fields that MAPI has no say in, and an order that means nothing.

@@ -6,11 +6,11 @@ import (
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-operator/keelson/internal/condition"
 	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
 )
@@ -53,7 +53,7 @@ func (d *Decision) report(overdue bool, now metav1.Time) {
 	}
 	d.recordBlocker(after, overdue, now)
 
-	if equality.Semantic.DeepEqual(d.Before, d.After) {
+	if jsondoc.Equal(d.Before, d.After) {
 		d.After, d.Notices = nil, nil
 	} else if v.state.Authority != "" {
 		*after.lastStable = mapiv1.SynchronizedAPI(v.state.Source)

@@ -7,11 +7,11 @@ import (
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
 	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
@@ -126,7 +126,7 @@ func (p *Sets) viewToCAPI(v *view, now metav1.Time) {
 	if p.CAPI != nil {
 		updated := p.CAPI.DeepCopy()
 		machine.SetStatusToCAPI(p.MAPI, updated, now)
-		v.status.capi, s.CAPI.StatusDrift = updated, !equality.Semantic.DeepEqual(&updated.Status, &p.CAPI.Status)
+		v.status.capi, s.CAPI.StatusDrift = updated, !jsondoc.Equal(&updated.Status, &p.CAPI.Status)
 		s.OwnersDiffer = !ownedAs(p.CAPI, v.owners)
 	}
 	converted, found := p.Converter.SetToCAPI(p.MAPI)
@@ -180,7 +180,7 @@ func (p *Sets) mergeSet(converted *capiv1.MachineSet) (Object, lifecycle.Drift) 
 	if _, added := p.CAPI.Spec.Selector.MatchLabels[capiv1.ClusterNameLabel]; added {
 		merged.Spec.Selector.MatchLabels[capiv1.ClusterNameLabel] = converted.Spec.ClusterName
 	}
-	return &merged, driftOf(sameKeys(&merged, p.CAPI) && equality.Semantic.DeepEqual(&merged.Spec, &p.CAPI.Spec))
+	return &merged, driftOf(sameKeys(&merged, p.CAPI) && jsondoc.Equal(&merged.Spec, &p.CAPI.Spec))
 }
 
 func (p *Sets) viewToMAPI(v *view) {
@@ -198,7 +198,7 @@ func (p *Sets) viewToMAPI(v *view) {
 	converted, found := p.Converter.SetToMAPI(p.CAPI, template, p.MAPI)
 	v.findings = append(v.findings, found...)
 	v.want.mapi = converted
-	v.state.MAPI.Drift = driftOf(sameKeys(converted, p.MAPI) && equality.Semantic.DeepEqual(&converted.Spec, &p.MAPI.Spec))
+	v.state.MAPI.Drift = driftOf(sameKeys(converted, p.MAPI) && jsondoc.Equal(&converted.Spec, &p.MAPI.Spec))
 }
 
 func (p *Sets) templateInUse() infra.Object {
