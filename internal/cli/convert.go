@@ -47,6 +47,7 @@ Objects go to standard output, and findings to standard error. The exit code is
 	o.addFlags(command)
 	command.Flags().BoolVar(&o.active, "active", false, "print objects that run, not mirrors; never apply them beside the originals")
 	command.Flags().StringVar(&o.clusterName, "cluster-name", "", "the cluster's infrastructure name (default the Infrastructure's, or the labels')")
+	o.addAccountFlags(command.Flags())
 	addNamespaceFlags(command.Flags(), &o.namespaces.MAPI, &o.namespaces.CAPI)
 	return command
 }
@@ -102,6 +103,7 @@ func (o *convertOptions) machineToCAPI(from *mapiv1.Machine, found *finding.List
 	}
 	converted, more := converter.MachineToCAPI(from)
 	*found = append(*found, more...)
+	o.reportVeto(converted.Veto, found)
 	warnOfTaints(&from.Spec, found.At("spec.taints"))
 	metav1.SetMetaDataAnnotation(&converted.Object.ObjectMeta, machine.ClusterSpecAnnotation, string(converted.ClusterSpec))
 	o.holdBack(converted.Object, converted.Infra)
@@ -117,6 +119,7 @@ func (o *convertOptions) setToCAPI(from *mapiv1.MachineSet, found *finding.List)
 	}
 	converted, more := converter.SetToCAPI(from)
 	*found = append(*found, more...)
+	o.reportVeto(converted.Veto, found)
 	warnOfTaints(&template.Spec, found.At("spec.template.spec.taints"))
 	metav1.SetMetaDataAnnotation(&converted.Object.ObjectMeta, machine.ClusterSpecAnnotation, string(converted.ClusterSpec))
 	if o.holdBack(converted.Object); !o.active {
@@ -145,6 +148,16 @@ func (o *convertOptions) setToMAPI(from *capiv1.MachineSet, found *finding.List)
 	*found = append(*found, more...)
 	converted.Spec.AuthoritativeAPI, converted.Spec.Template.Spec.AuthoritativeAPI = o.authority(), o.authority()
 	return []pair.Object{converted}
+}
+
+// reportVeto refuses only the running form. A paused mirror does no harm.
+func (o *convertOptions) reportVeto(veto finding.List, found *finding.List) {
+	for _, reason := range veto {
+		if !o.active {
+			reason.Severity = finding.Warning
+		}
+		*found = append(*found, reason)
+	}
 }
 
 func (o *convertOptions) holdBack(objects ...pair.Object) {

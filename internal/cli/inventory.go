@@ -8,7 +8,9 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
+	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/keelson-operator/keelson/internal/finding"
@@ -24,6 +26,8 @@ import (
 type inventory struct {
 	clusterName string
 	namespaces  machine.Namespaces
+	// accounts holds the value of each flag that addAccountFlags added.
+	accounts map[string]*string
 
 	infrastructure *configv1.Infrastructure
 	// provided holds the providers' objects by kind and name, and infraClusters their names by kind.
@@ -35,6 +39,16 @@ type inventory struct {
 type providerDocument struct {
 	manifest.Document
 	used bool
+}
+
+// addAccountFlags lets a user name the subscription or project that a providerSpec leaves to the cluster.
+func (v *inventory) addAccountFlags(flags *pflag.FlagSet) {
+	v.accounts = map[string]*string{}
+	for _, platform := range platforms.All() {
+		if traits := platform.Traits(); traits.AccountFlag != "" {
+			v.accounts[traits.AccountFlag] = flags.String(traits.AccountFlag, "", "the ID to use where no "+traits.Kinds.Cluster.Kind+" among the inputs gives it")
+		}
+	}
 }
 
 // sort keeps what describes the cluster, and returns the Machines and sets, and the rest.
@@ -153,7 +167,7 @@ func (v *inventory) forCAPI(from metav1.Object, spec *capiv1.MachineSpec, at fin
 }
 
 func (v *inventory) converter(platform machine.Platform, name, namespace string, found *finding.List) machine.Converter {
-	cluster := machine.Cluster{Name: name, Infrastructure: v.infrastructure}
+	cluster := machine.Cluster{Name: name, Infrastructure: v.infrastructure, Account: ptr.Deref(v.accounts[platform.Traits().AccountFlag], "")}
 	if infraCluster := v.find(platform.Traits().Kinds.Cluster, namespace, name, found); infraCluster != nil {
 		cluster.InfraClusterSpec = infraCluster.Content().Spec
 	}

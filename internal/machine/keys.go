@@ -46,7 +46,7 @@ func IsLocalKey(key string) bool {
 // keyToCAPI translates one label or annotation of a MAPI object. It returns "" for a key that stays behind.
 func keyToCAPI(key, value string) (capiKey, capiValue string) {
 	switch {
-	case IsLocalKey(key), key == instanceTypeLabel, key == regionLabel, key == zoneLabel, key == instanceStateAnnotation:
+	case IsLocalKey(key), key == instanceTypeLabel, key == regionLabel, key == zoneLabel, key == InstanceStateAnnotation:
 		return "", ""
 	case key == RoleLabel, key == TypeLabel:
 		return nodeRolePrefix + value, ""

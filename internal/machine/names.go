@@ -15,11 +15,12 @@ const (
 	MachineSetOpenshiftLabelKey = "machine.openshift.io/cluster-api-machineset"
 	RoleLabel                   = "machine.openshift.io/cluster-api-machine-role"
 	TypeLabel                   = "machine.openshift.io/cluster-api-machine-type"
+	InstanceStateAnnotation     = "machine.openshift.io/instance-state"
 
-	instanceTypeLabel       = "machine.openshift.io/instance-type"
-	regionLabel             = "machine.openshift.io/region"
-	zoneLabel               = "machine.openshift.io/zone"
-	instanceStateAnnotation = "machine.openshift.io/instance-state"
+	instanceTypeLabel = "machine.openshift.io/instance-type"
+	regionLabel       = "machine.openshift.io/region"
+	zoneLabel         = "machine.openshift.io/zone"
+	osLabel           = "machine.openshift.io/os-id"
 )
 
 // Keelson's own keys. None of them is ever copied to a twin.
@@ -35,6 +36,8 @@ const (
 	CreatedFromAnnotation = ownPrefix + "created-from"
 	// ClusterSpecAnnotation carries cluster-wide values through an offline conversion.
 	ClusterSpecAnnotation = ownPrefix + "cluster-spec"
+	// InstancePathAnnotation is how a user confirms where a Machine's instance is, for a provider that would not find it elsewhere.
+	InstancePathAnnotation = ownPrefix + "instance-path"
 )
 
 // The kinds, which both APIs name alike.

@@ -4,13 +4,16 @@ package machine
 
 import (
 	"encoding/json"
+	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
 )
 
@@ -37,7 +40,7 @@ type Platform interface {
 	InstanceState(from infra.Body) string
 
 	// InfraCluster describes the cluster to the provider.
-	InfraCluster(from ClusterSource, at finding.Field) infra.Body
+	InfraCluster(from ClusterSource, at finding.Field) ClusterObjects
 }
 
 // Traits are the fixed facts about a platform.
@@ -52,6 +55,26 @@ type Traits struct {
 	MutableFields []string
 	// CAPIOnlyFields are the paths in that spec that the Machine API cannot express.
 	CAPIOnlyFields []string
+	// GeneratedFields are the top-level fields for which the provider's webhook invents a value when there is none.
+	GeneratedFields []string
+
+	// PausesSilently is true if the provider obeys the paused annotation but reports no Paused condition.
+	PausesSilently bool
+	// Delegates is true if an InfraMachine owns a further object, whose deletion ends the instance even during a pause.
+	Delegates bool
+	// ManagesCluster is true if the provider must fill in its InfraCluster's status itself.
+	ManagesCluster bool
+
+	// Credentials is the Secret that the provider's identity is made from, if it needs one.
+	Credentials CredentialsSource
+	// AccountFlag is the command's flag for Cluster.Account, if the platform has use for one.
+	AccountFlag string
+}
+
+// CredentialsSource names a Secret in CAPI's namespace, or in MAPI's.
+type CredentialsSource struct {
+	Name   string
+	InMAPI bool
 }
 
 // Cluster is what is known of the cluster. Offline, all but the name may be missing.
@@ -59,6 +82,8 @@ type Cluster struct {
 	Name             string
 	Infrastructure   *configv1.Infrastructure
 	InfraClusterSpec json.RawMessage
+	// Account is the subscription or project that a user named, for when no object does.
+	Account string
 }
 
 // Namespaces say where each API keeps its objects.
@@ -71,6 +96,11 @@ type MAPIInstance struct {
 	ProviderSpec json.RawMessage
 	ProviderID   string
 	ControlPlane bool
+	// Name is the Machine's, and empty for a set's template.
+	Name    string
+	Windows bool
+	// ConfirmedPath is the value of InstancePathAnnotation.
+	ConfirmedPath string
 
 	// ToMAPI fills these in for the Machine's labels.
 	InstanceType, Region, Zone string
@@ -82,6 +112,8 @@ type CAPIInstance struct {
 	FailureDomain  string
 	UserDataSecret string
 	ControlPlane   bool
+	// Name is the Machine's, and empty for a set's template.
+	Name string
 
 	// ClusterSpec is the part of an InfraCluster's spec that the providerSpec implies.
 	ClusterSpec json.RawMessage
@@ -104,6 +136,21 @@ type ClusterSource struct {
 	Endpoint       capiv1.APIEndpoint
 	// ControlPlane is the providerSpec of a control-plane machine.
 	ControlPlane json.RawMessage
+	// Namespace is CAPI's.
+	Namespace string
+	// Credentials is the data of the Secret in Traits. It must reach nothing but another Secret.
+	Credentials map[string][]byte
+	// Stored is the spec of the InfraCluster that exists already, if any.
+	Stored json.RawMessage
+}
+
+// ClusterObjects is an InfraCluster's body, and the objects that it refers to.
+type ClusterObjects struct {
+	infra.Body
+	// Identity is the spec of an object of Kinds.Identity, named after the cluster, or nil.
+	Identity json.RawMessage
+	// Secret is nil if the provider needs none of Keelson's making.
+	Secret *corev1.Secret
 }
 
 // Converter converts the objects of one cluster.
@@ -111,6 +158,15 @@ type Converter struct {
 	Platform   Platform
 	Cluster    Cluster
 	Namespaces Namespaces
+}
+
+// Comparable normalizes a stored InfraMachine spec, less the values that a webhook invented because want has none.
+func (c Converter) Comparable(stored, want json.RawMessage) json.RawMessage {
+	if generated := c.Platform.Traits().GeneratedFields; len(generated) > 0 {
+		wanted := jsondoc.Lenient[jsondoc.Fields](want)
+		stored = jsondoc.CopyFields(stored, nil, slices.DeleteFunc(slices.Clone(generated), func(name string) bool { return wanted[name] != nil }))
+	}
+	return c.Platform.Normalize(stored)
 }
 
 func (c Converter) fields(found *finding.List, spec, providerID finding.Field) Fields {

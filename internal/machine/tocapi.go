@@ -31,7 +31,7 @@ type CAPIObjects[T metav1.Object] struct {
 	Infra  infra.Object
 	// ClusterSpec is the part of an InfraCluster's spec that the source implies.
 	ClusterSpec json.RawMessage
-	// Veto says why a Machine, though it converts, must not be handed to CAPI. A set has none of its own.
+	// Veto says why it must not be handed to CAPI, though it converts. A set's leaves out those of its Machines.
 	Veto finding.List
 }
 
@@ -39,7 +39,7 @@ type CAPIObjects[T metav1.Object] struct {
 func (c Converter) MachineToCAPI(from *mapiv1.Machine) (CAPIObjects[*capiv1.Machine], finding.List) {
 	var found finding.List
 	meta := metadataOf(from.Labels, from.Annotations, from.Spec.ObjectMeta)
-	template, instance := c.templateToCAPI(meta, &from.Spec, &found, found.At("metadata"), found.At("spec"))
+	template, instance := c.templateToCAPI(from.Name, meta, &from.Spec, &found, found.At("metadata"), found.At("spec"))
 	if set := mapiOwnerSet(from, found.At("metadata.ownerReferences")); set != "" {
 		template.Labels[capiv1.MachineSetNameLabel] = format.MustFormatValue(set)
 	}
@@ -73,7 +73,7 @@ func (c Converter) SetToCAPI(from *mapiv1.MachineSet) (CAPIObjects[*capiv1.Machi
 	source := &from.Spec.Template
 	refuseIdentity(source.ObjectMeta, found.At("spec.template.metadata"))
 	templateMeta := metadataOf(source.Labels, source.Annotations, source.Spec.ObjectMeta)
-	template, instance := c.templateToCAPI(templateMeta, &source.Spec, &found, found.At("spec.template.metadata"), found.At("spec.template.spec"))
+	template, instance := c.templateToCAPI("", templateMeta, &source.Spec, &found, found.At("spec.template.metadata"), found.At("spec.template.spec"))
 	if from.Spec.MinReadySeconds != 0 {
 		template.Spec.MinReadySeconds = new(from.Spec.MinReadySeconds)
 	}
@@ -110,19 +110,23 @@ func (c Converter) SetToCAPI(from *mapiv1.MachineSet) (CAPIObjects[*capiv1.Machi
 			},
 		},
 		Infra:       infraTemplate,
+		Veto:        instance.Veto,
 		ClusterSpec: instance.ClusterSpec,
 	}, found
 }
 
 // templateToCAPI converts what a Machine and a set's template have in common.
-func (c Converter) templateToCAPI(meta metadata, spec *mapiv1.MachineSpec, found *finding.List, atMeta, atSpec finding.Field) (capiv1.MachineTemplateSpec, CAPIInstance) {
+func (c Converter) templateToCAPI(name string, meta metadata, spec *mapiv1.MachineSpec, found *finding.List, atMeta, atSpec finding.Field) (capiv1.MachineTemplateSpec, CAPIInstance) {
 	refuseIdentity(spec.ObjectMeta, atSpec.Child("metadata"))
 	converted := meta.toCAPI()
 	refuseLabels(converted.Labels, atMeta.Child("labels"))
 	hooksToCAPI(spec.LifecycleHooks, converted.Annotations, atSpec.Child("lifecycleHooks"))
 	converted.Labels[capiv1.ClusterNameLabel] = c.Cluster.Name
 
-	source := MAPIInstance{ProviderID: ptr.Deref(spec.ProviderID, ""), ControlPlane: meta.labels.own[RoleLabel] == controlPlaneRole}
+	source := MAPIInstance{
+		Name: name, ProviderID: ptr.Deref(spec.ProviderID, ""), ConfirmedPath: meta.annotations.own[InstancePathAnnotation],
+		ControlPlane: meta.labels.own[RoleLabel] == controlPlaneRole, Windows: meta.labels.own[osLabel] == "Windows",
+	}
 	if source.ControlPlane {
 		converted.Labels[capiv1.MachineControlPlaneLabel] = ""
 	}

@@ -73,7 +73,7 @@ func (c Converter) MachineToMAPI(from *capiv1.Machine, infraMachine infra.Object
 	template := mapiv1.MachineTemplateSpec{ObjectMeta: mapiv1.ObjectMeta{Labels: result.Labels, Annotations: result.Annotations}, Spec: result.Spec}
 	instance := c.templateToMAPI(capiSource{
 		meta: capiv1.ObjectMeta{Labels: from.Labels, Annotations: from.Annotations}, record: originOf(from),
-		spec: &from.Spec, infraSpec: infraMachine.Content().Spec,
+		name: from.Name, spec: &from.Spec, infraSpec: infraMachine.Content().Spec,
 		atMeta: found.At("metadata"), atSpec: found.At("spec"),
 		atInfra: found.In(c.Platform.Traits().Kinds.Machine.Kind+"/"+infraMachine.GetName(), "spec"),
 	}, &template, &found)
@@ -82,7 +82,7 @@ func (c Converter) MachineToMAPI(from *capiv1.Machine, infraMachine infra.Object
 	setOrDelete(result.Labels, instanceTypeLabel, instance.InstanceType)
 	setOrDelete(result.Labels, regionLabel, instance.Region)
 	setOrDelete(result.Labels, zoneLabel, instance.Zone)
-	setOrDelete(result.Annotations, instanceStateAnnotation, c.Platform.InstanceState(*infraMachine.Content()))
+	setOrDelete(result.Annotations, InstanceStateAnnotation, c.Platform.InstanceState(*infraMachine.Content()))
 	c.labelWithCluster(result.Labels)
 	return result, found
 }
@@ -125,6 +125,7 @@ func (c Converter) labelWithCluster(labels map[string]string) {
 
 // capiSource is what a CAPI Machine and a set's template have in common.
 type capiSource struct {
+	name      string
 	meta      capiv1.ObjectMeta
 	record    origin
 	spec      *capiv1.MachineSpec
@@ -142,6 +143,7 @@ func (c Converter) templateToMAPI(from capiSource, into *mapiv1.MachineTemplateS
 	into.Spec.Taints = taintsToMAPI(from.spec.Taints, into.Spec.Taints, from.atSpec.Child("taints"))
 
 	instance := c.Platform.ToMAPI(CAPIInstance{
+		Name:           from.name,
 		Spec:           from.infraSpec,
 		FailureDomain:  from.spec.FailureDomain,
 		UserDataSecret: ptr.Deref(from.spec.Bootstrap.DataSecretName, ""),
@@ -161,12 +163,12 @@ func (c Converter) templateToMAPI(from capiSource, into *mapiv1.MachineTemplateS
 func (c Converter) meansTheSame(written json.RawMessage, generated MAPIInstance) bool {
 	var found finding.List
 	at := c.fields(&found, found.At(""), found.At(""))
-	a := c.instanceToCAPI(MAPIInstance{ProviderSpec: written, ControlPlane: generated.ControlPlane}, at)
+	a := c.instanceToCAPI(MAPIInstance{ProviderSpec: written, ProviderID: generated.ProviderID, ControlPlane: generated.ControlPlane}, at)
 	if found.Refused() {
 		return false
 	}
-	b := c.instanceToCAPI(MAPIInstance{ProviderSpec: generated.ProviderSpec, ControlPlane: generated.ControlPlane}, at)
-	return bytes.Equal(a.Spec, b.Spec) && a.FailureDomain == b.FailureDomain && a.UserDataSecret == b.UserDataSecret
+	b := c.instanceToCAPI(MAPIInstance{ProviderSpec: generated.ProviderSpec, ProviderID: generated.ProviderID, ControlPlane: generated.ControlPlane}, at)
+	return bytes.Equal(a.Spec, c.Comparable(b.Spec, a.Spec)) && a.FailureDomain == b.FailureDomain && a.UserDataSecret == b.UserDataSecret
 }
 
 func checkCAPIOnly(spec *capiv1.MachineSpec, at finding.Field) {

@@ -32,8 +32,8 @@ import (
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters/status,verbs=patch
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclusters,verbs=get;list;watch;create;patch
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclusters/status,verbs=patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclusters;azureclusters;gcpclusters;ibmpowervsclusters;metal3clusters;nutanixclusters;openstackclusters;vsphereclusters;azureclusteridentities,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclusters/status;azureclusters/status;gcpclusters/status;ibmpowervsclusters/status;metal3clusters/status;nutanixclusters/status;openstackclusters/status;vsphereclusters/status,verbs=patch
 // +kubebuilder:rbac:groups=machine.openshift.io,resources=controlplanemachinesets,verbs=list;watch
 // +kubebuilder:rbac:groups=config.openshift.io,resources=clusteroperators,verbs=list;watch;create
 // +kubebuilder:rbac:groups=config.openshift.io,resources=clusteroperators/status,verbs=patch
@@ -85,7 +85,9 @@ func (Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.Plan
 	r := &reconciler{namespaces: prereq.Namespaces(gate.Settings)}
 	var err error
 	if _, unsupported := platforms.Of(&infrastructure); unsupported == nil {
-		r.platform, err = prereq.Platform(ctx, gate)
+		if r.platform, err = prereq.Platform(ctx, gate); err == nil && r.platform.Traits().Kinds.Identity != nil {
+			err = gate.Require(ctx, r.platform.Traits().Kinds.Identity.New())
+		}
 	} else {
 		err = gate.Require(ctx, &configv1.ClusterOperator{}, &capiv1.Cluster{})
 	}
@@ -145,6 +147,9 @@ func (r *reconciler) setup(_ context.Context, mgr ctrl.Manager) error {
 	}
 	if r.hasControlPlaneSets {
 		watches.Watches(&cpmsv1.ControlPlaneMachineSet{}, pass, builder.WithPredicates(predicate.GenerationChangedPredicate{}))
+	}
+	if identity := r.platform.Traits().Kinds.Identity; identity != nil {
+		watches.Watches(identity.New(), pass)
 	}
 	concerns, userData := builder.WithPredicates(manager.OnChange(concern)), builder.WithPredicates(manager.OnChange(machines.UserDataOf))
 	return watches.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	cpmsv1 "github.com/openshift/api/machine/v1"
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,10 +18,8 @@ import (
 	"github.com/keelson-operator/keelson/internal/apply"
 	"github.com/keelson-operator/keelson/internal/controller/machines"
 	"github.com/keelson-operator/keelson/internal/controller/prereq"
-	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/clusterwide"
-	"github.com/keelson-operator/keelson/internal/machine/infra"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
 	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/status"
@@ -96,38 +93,6 @@ func (p *pass) gather(ctx context.Context) error {
 func (p *pass) find(ctx context.Context, name string, object client.Object) (bool, error) {
 	err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.namespaces.CAPI, Name: name}, object)
 	return err == nil, client.IgnoreNotFound(err)
-}
-
-func (p *pass) infraCluster(ctx context.Context) (_ problem, err error) {
-	stored := p.platform.Traits().Kinds.Cluster.New()
-	if p.hasInfraCluster, err = p.find(ctx, p.converter.Cluster.Name, stored); err != nil || p.hasInfraCluster && !clusterwide.IsManaged(stored) {
-		return problem{}, err
-	}
-	set := &cpmsv1.ControlPlaneMachineSet{}
-	if p.hasControlPlaneSets {
-		if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.namespaces.MAPI, Name: controlPlaneSet}, set); client.IgnoreNotFound(err) != nil {
-			return problem{}, err
-		}
-	}
-	controlPlane, holder := clusterwide.ControlPlane(set, p.machines.Items)
-	want, found := clusterwide.InfraCluster(p.converter, controlPlane, holder)
-	if holder == "" && p.hasInfraCluster {
-		return problem{}, nil
-	} else if found.Refused() {
-		return clusterwide.Refused(found), nil
-	}
-
-	stored, _, err = apply.Apply(ctx, p.Applier, want, apply.Options{Owns: func(stored client.Object) bool { return clusterwide.IsManaged(stored) }})
-	if err != nil {
-		return problem{}, err
-	}
-	p.hasInfraCluster = true
-	if wanted := want.Content().Status; jsondoc.Contains(jsondoc.Tree(stored.Content().Status), jsondoc.Tree(wanted)) {
-		return problem{}, nil
-	}
-	marked, _ := stored.DeepCopyObject().(infra.Object)
-	marked.Content().Status = jsondoc.CopyFields(stored.Content().Status, want.Content().Status, jsondoc.Changed(nil, want.Content().Status))
-	return problem{}, status.Write(ctx, p.Client, stored, marked)
 }
 
 // cluster creates the Cluster, and from then on leaves its spec to the administrator.

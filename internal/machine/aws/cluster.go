@@ -2,7 +2,6 @@ package aws
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,16 +12,16 @@ import (
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
-	"github.com/keelson-operator/keelson/internal/machine/infra"
+	"github.com/keelson-operator/keelson/internal/machine/adapter"
 )
 
 var defaultIdentity = identityRef{Kind: "AWSClusterControllerIdentity", Name: "default"}
 
 // InfraCluster implements machine.Platform.
-func (Platform) InfraCluster(from machine.ClusterSource, at finding.Field) infra.Body {
+func (Platform) InfraCluster(from machine.ClusterSource, at finding.Field) machine.ClusterObjects {
 	var config mapiv1.AWSMachineProviderConfig
 	if !jsondoc.Decode(from.ControlPlane, &config, jsondoc.AnyCase, at) {
-		return infra.Body{}
+		return machine.ClusterObjects{}
 	}
 	spec := clusterSpec{
 		Region:               cmp.Or(platformStatus(from.Infrastructure).Region, config.Placement.Region),
@@ -33,7 +32,7 @@ func (Platform) InfraCluster(from machine.ClusterSource, at finding.Field) infra
 	if _, primaryIPv6 := dualStack(from.Infrastructure); primaryIPv6 != "" {
 		spec.Network.VPC.IPv6 = &struct{}{}
 	}
-	return infra.Body{Spec: jsondoc.Encode(spec), Status: json.RawMessage(`{"ready":true}`)}
+	return adapter.ReadyCluster(spec)
 }
 
 func (s *clusterSpec) setBalancers(balancers []mapiv1.LoadBalancerReference, at finding.Field) {
@@ -105,10 +104,7 @@ func clusterToMAPI(cluster machine.Cluster, controlPlane bool, at finding.Field)
 }
 
 func platformStatus(infrastructure *configv1.Infrastructure) configv1.AWSPlatformStatus {
-	if infrastructure == nil || infrastructure.Status.PlatformStatus == nil || infrastructure.Status.PlatformStatus.AWS == nil {
-		return configv1.AWSPlatformStatus{}
-	}
-	return *infrastructure.Status.PlatformStatus.AWS
+	return adapter.Value(adapter.PlatformStatus(infrastructure).AWS)
 }
 
 // dualStack returns what MAPI does by itself on a dual-stack cluster.

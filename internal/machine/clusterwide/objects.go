@@ -71,21 +71,54 @@ func ControlPlane(set *cpmsv1.ControlPlaneMachineSet, machines []mapiv1.Machine)
 	return newest.Spec.ProviderSpec, "Machine/" + newest.Name
 }
 
-// InfraCluster returns the provider's description of the cluster, with the status to write.
+// InfraCluster returns the provider's description of the cluster, with the status to write, and the objects that it refers to.
 // Its annotation tells the provider that the network and load balancers are not its to manage.
-func InfraCluster(c machine.Converter, controlPlane mapiv1.ProviderSpec, holder string) (infra.Object, finding.List) {
+func InfraCluster(c machine.Converter, from Source) (Described, finding.List) {
 	endpoint, found := Endpoint(c.Cluster.Infrastructure)
-	if controlPlane.Value == nil {
+	if from.ControlPlane.Value == nil {
 		found.At("").Refuse(finding.MissingValue, "neither an active ControlPlaneMachineSet nor a master Machine describes the cluster", "create the InfraCluster yourself")
-		return nil, found
+		return Described{}, found
 	}
-	object := c.Platform.Traits().Kinds.Cluster.New()
-	object.SetNamespace(c.Namespaces.CAPI)
-	object.SetName(c.Cluster.Name)
-	object.SetAnnotations(map[string]string{capiv1.ManagedByAnnotation: infraClusterManager})
-	*object.Content() = c.Platform.InfraCluster(
-		machine.ClusterSource{Infrastructure: c.Cluster.Infrastructure, Endpoint: endpoint, ControlPlane: controlPlane.Value.Raw}, found.In(holder, "providerSpec.value"))
-	return object, found
+	made := c.Platform.InfraCluster(machine.ClusterSource{
+		Infrastructure: c.Cluster.Infrastructure, Endpoint: endpoint, ControlPlane: from.ControlPlane.Value.Raw,
+		Namespace: c.Namespaces.CAPI, Credentials: from.Credentials, Stored: c.Cluster.InfraClusterSpec,
+	}, found.In(from.Holder, "providerSpec.value"))
+
+	managed := func(kind infra.Kind, body infra.Body) infra.Object {
+		object := kind.New()
+		object.SetNamespace(c.Namespaces.CAPI)
+		object.SetName(c.Cluster.Name)
+		object.SetAnnotations(map[string]string{capiv1.ManagedByAnnotation: infraClusterManager})
+		*object.Content() = body
+		return object
+	}
+	traits := c.Platform.Traits()
+	described := Described{InfraCluster: managed(traits.Kinds.Cluster, made.Body), Secret: made.Secret}
+	if traits.ManagesCluster {
+		described.InfraCluster.SetAnnotations(nil)
+	}
+	if made.Identity != nil {
+		described.Identity = managed(*traits.Kinds.Identity, infra.Body{Spec: made.Identity})
+	}
+	if made.Secret != nil {
+		made.Secret.Namespace = c.Namespaces.CAPI
+	}
+	return described, found
+}
+
+// Source is what describes the cluster, besides its Infrastructure.
+type Source struct {
+	// ControlPlane and Holder are what ControlPlane returns.
+	ControlPlane mapiv1.ProviderSpec
+	Holder       string
+	// Credentials is the data of the Secret that the platform's traits name.
+	Credentials map[string][]byte
+}
+
+// Described is an InfraCluster. Identity and Secret are nil unless it needs them.
+type Described struct {
+	InfraCluster, Identity infra.Object
+	Secret                 *corev1.Secret
 }
 
 // IsManaged reports whether an InfraCluster is the operator's. Any other is left as it is.

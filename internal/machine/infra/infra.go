@@ -79,10 +79,18 @@ type Kind struct {
 // Kinds are the three kinds that every provider has.
 type Kinds struct {
 	Machine, Template, Cluster Kind
+	// Identity is a fourth, through which some providers' InfraClusters get their credentials.
+	Identity *Kind
 }
 
 // All lists the kinds.
-func (k Kinds) All() []Kind { return []Kind{k.Machine, k.Template, k.Cluster} }
+func (k Kinds) All() []Kind {
+	all := []Kind{k.Machine, k.Template, k.Cluster}
+	if k.Identity != nil {
+		all = append(all, *k.Identity)
+	}
+	return all
+}
 
 // AddToScheme registers the kinds.
 func (k Kinds) AddToScheme(scheme *runtime.Scheme) {
@@ -104,7 +112,15 @@ func KindsOf[P any](prefix, version string) Kinds {
 	}
 }
 
+// KindsWithIdentity is KindsOf, and <prefix>ClusterIdentity.
+func KindsWithIdentity[P any](prefix, version string) Kinds {
+	kinds := KindsOf[P](prefix, version)
+	kinds.Identity = new(kindOf[identityOf[P]](kinds.Cluster.GroupVersion().WithKind(prefix + "ClusterIdentity")))
+	return kinds
+}
+
 type (
+	identityOf[P any] struct{}
 	machineOf[P any]  struct{}
 	templateOf[P any] struct{}
 	clusterOf[P any]  struct{}

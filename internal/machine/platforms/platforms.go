@@ -11,13 +11,27 @@ import (
 
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/aws"
+	"github.com/keelson-operator/keelson/internal/machine/azure"
+	"github.com/keelson-operator/keelson/internal/machine/baremetal"
+	"github.com/keelson-operator/keelson/internal/machine/gcp"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
+	"github.com/keelson-operator/keelson/internal/machine/nutanix"
+	"github.com/keelson-operator/keelson/internal/machine/openstack"
+	"github.com/keelson-operator/keelson/internal/machine/powervs"
+	"github.com/keelson-operator/keelson/internal/machine/vsphere"
 )
 
 // All returns every adapter.
 func All() []machine.Platform {
 	return []machine.Platform{
 		aws.Platform{},
+		azure.Platform,
+		baremetal.Platform,
+		gcp.Platform,
+		nutanix.Platform,
+		openstack.Platform,
+		powervs.Platform,
+		vsphere.Platform,
 	}
 }
 
