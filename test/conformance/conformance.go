@@ -40,6 +40,10 @@ type Suite struct {
 	Running *mapiv1.Machine
 	// ControlPlane is the providerSpec that the InfraCluster is made from.
 	ControlPlane json.RawMessage
+	// Credentials is the data of the Secret that the provider's identity is made from.
+	Credentials map[string][]byte
+	// AlwaysWarns is a field that has a warning whatever its value.
+	AlwaysWarns string
 	// Generate draws providerSpecs that must convert with no finding.
 	Generate *rapid.Generator[json.RawMessage]
 
@@ -55,6 +59,7 @@ func Run(t *testing.T, api *cluster.Cluster, s Suite) {
 	cluster.Must(t, api.Install(cluster.Provider(s.Folder, s.Platform)))
 	t.Run("every providerSpec field is mapped, warned about or refused", s.everyProviderSpecField)
 	t.Run("every field of the CRD is mapped, warned about or refused", s.everyCRDField)
+	t.Run("the manual's field table is the code's", s.documented)
 	t.Run("generated specs survive the round trip", s.roundTrips)
 	t.Run("what is not a providerSpec is refused", s.refusesRubbish)
 	t.Run("the CRDs accept the output, and their defaults cause no rewrite", func(t *testing.T) { s.storesUnchanged(t, api) })
@@ -68,7 +73,8 @@ func fields(found *finding.List) machine.Fields {
 
 func (s Suite) toCAPI(providerSpec json.RawMessage, providerID string) (machine.CAPIInstance, finding.List) {
 	var found finding.List
-	return s.Platform.ToCAPI(machine.MAPIInstance{ProviderSpec: providerSpec, ProviderID: providerID}, s.Cluster, fields(&found)), found
+	converted := s.Platform.ToCAPI(machine.MAPIInstance{ProviderSpec: providerSpec, ProviderID: providerID}, s.Cluster, fields(&found))
+	return converted, slices.DeleteFunc(found, func(f finding.Finding) bool { return f.Severity == finding.Warning && f.Field == "spec."+s.AlwaysWarns })
 }
 
 // toMAPI knows the cluster only from what the providerSpec implied, as an offline conversion would.
@@ -215,7 +221,10 @@ func (s Suite) statusSettles(t *testing.T, api *cluster.Cluster) {
 
 func (s Suite) storesInfraCluster(t *testing.T, api *cluster.Cluster) {
 	var found finding.List
-	source := machine.ClusterSource{Infrastructure: s.Cluster.Infrastructure, Endpoint: capiv1.APIEndpoint{Host: "api-int.example.com", Port: 6443}, ControlPlane: s.ControlPlane}
+	source := machine.ClusterSource{
+		Infrastructure: s.Cluster.Infrastructure, Endpoint: capiv1.APIEndpoint{Host: "api-int.example.com", Port: 6443},
+		ControlPlane: s.ControlPlane, Namespace: metav1.NamespaceDefault, Credentials: s.Credentials,
+	}
 	want := s.Platform.InfraCluster(source, found.At("spec"))
 	if len(found) > 0 {
 		t.Fatal(found)

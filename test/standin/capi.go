@@ -54,7 +54,7 @@ func (m *Machines) capiMachine(ctx context.Context, object *capiv1.Machine) erro
 	if !m.mayAct(object, condition.Status(object.Status.Conditions, capiv1.PausedCondition)) {
 		return editStatus(ctx, m.client, object, func() { condition.Set(&object.Status.Conditions, metav1.Now(), pausedCondition(object)) })
 	}
-	infraMachine := fleet.Kinds.Machine.New()
+	infraMachine := m.kinds.Machine.New()
 	err := m.client.Get(ctx, client.ObjectKey{Namespace: object.Namespace, Name: object.Spec.InfrastructureRef.Name}, infraMachine)
 	if object.DeletionTimestamp != nil {
 		return m.deleteCAPIMachine(ctx, object, infraMachine, err == nil)

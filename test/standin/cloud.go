@@ -26,6 +26,8 @@ type Cloud struct {
 	mu        sync.Mutex
 	instances map[string]*instance
 	ledger    Ledger
+	// addresses holds providerIDs by whatever a provider searches with.
+	addresses sync.Map
 }
 
 type instance struct {
@@ -41,6 +43,23 @@ type Ledger struct {
 	Created, Terminated []string
 	// DoublyOwned had two controllers acting on their instance at once.
 	DoublyOwned []string
+}
+
+// Place makes an instance one that a provider finds under an address: its path, name or UUID, as the platform has it.
+func (c *Cloud) Place(address, providerID string) { c.addresses.Store(address, providerID) }
+
+// IsRunBy reports whether a controller is acting on an instance.
+func (c *Cloud) IsRunBy(by Controller, providerID string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	i := c.instances[path.Base(providerID)]
+	return i != nil && i.owners[by]
+}
+
+func (c *Cloud) at(address string) string {
+	placed, _ := c.addresses.Load(address)
+	providerID, _ := placed.(string)
+	return providerID
 }
 
 // Ledger returns the ledger so far. An instance that was there from the start does not count as created.

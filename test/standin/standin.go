@@ -19,6 +19,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/keelson-operator/keelson/internal/machine"
+	"github.com/keelson-operator/keelson/internal/machine/infra"
 	"github.com/keelson-operator/keelson/test/cluster"
 	"github.com/keelson-operator/keelson/test/fleet"
 )
@@ -31,6 +33,8 @@ type Options struct {
 	RealClusterAPI bool
 	// Scale makes MAPI's sets create, adopt and delete Machines.
 	Scale bool
+	// Platform is the provider to stand in for, if it is not AWS.
+	Platform machine.Platform
 }
 
 // Controller names one stand-in.
@@ -43,7 +47,7 @@ const (
 	Provider   Controller = "provider"
 )
 
-// Machines stands in for the Machine API's controllers, core Cluster API's and the AWS provider's.
+// Machines stands in for the Machine API's controllers, core Cluster API's and one provider's.
 type Machines struct {
 	Cloud *Cloud
 	// Cache holds what the stand-ins watch.
@@ -52,6 +56,7 @@ type Machines struct {
 	Stop func()
 
 	options Options
+	kinds   infra.Kinds
 	fleet   fleet.Fleet
 	client  client.Client
 	stalled sync.Map
@@ -68,16 +73,20 @@ func StartMachines(f fleet.Fleet, options Options) (*Machines, error) {
 		return nil, err
 	}
 	m := &Machines{Cloud: &Cloud{}, Cache: mgr.GetCache(), options: options, fleet: f, client: mgr.GetClient()}
+	provide := m.awsMachine
+	if m.kinds = fleet.Kinds; options.Platform != nil {
+		m.kinds, provide = options.Platform.Traits().Kinds, m.infraMachine
+	}
 	if options.RealClusterAPI {
 		m.Cloud.nodes = f.Cluster
 	}
 	err = errors.Join(
 		ctrl.NewControllerManagedBy(mgr).For(&mapiv1.Machine{}).Complete(each(m, MachineAPI, func() *mapiv1.Machine { return &mapiv1.Machine{} }, m.mapiMachine)),
 		ctrl.NewControllerManagedBy(mgr).For(&mapiv1.MachineSet{}).Owns(&mapiv1.Machine{}).Complete(each(m, MachineAPI, func() *mapiv1.MachineSet { return &mapiv1.MachineSet{} }, m.mapiSet)),
-		ctrl.NewControllerManagedBy(mgr).For(fleet.Kinds.Machine.New()).Complete(each(m, Provider, fleet.Kinds.Machine.New, m.awsMachine)))
+		ctrl.NewControllerManagedBy(mgr).For(m.kinds.Machine.New()).Complete(each(m, Provider, m.kinds.Machine.New, provide)))
 	if !options.RealClusterAPI {
 		err = errors.Join(err,
-			ctrl.NewControllerManagedBy(mgr).For(&capiv1.Machine{}).Owns(fleet.Kinds.Machine.New()).Complete(each(m, ClusterAPI, func() *capiv1.Machine { return &capiv1.Machine{} }, m.capiMachine)),
+			ctrl.NewControllerManagedBy(mgr).For(&capiv1.Machine{}).Owns(m.kinds.Machine.New()).Complete(each(m, ClusterAPI, func() *capiv1.Machine { return &capiv1.Machine{} }, m.capiMachine)),
 			ctrl.NewControllerManagedBy(mgr).For(&capiv1.MachineSet{}).Complete(each(m, ClusterAPI, func() *capiv1.MachineSet { return &capiv1.MachineSet{} }, m.capiSet)))
 	}
 	if err != nil {
