@@ -27,7 +27,7 @@ import (
 
 // These names are those of the operator that Keelson replaces, so that either can carry on from the other.
 const (
-	TokenSecretName = "capi-controllers-token" //nolint:gosec // A Secret's name.
+	TokenSecretName = "capi-controllers-token"
 
 	infraClusterManager = "cluster-capi-operator-infracluster-controller"
 	refreshedAnnotation = "cluster-api.openshift.io/last-token-refresh"

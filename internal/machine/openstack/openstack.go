@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	credentialsSecret = "openstack-cloud-credentials" //nolint:gosec // A Secret's name.
+	credentialsSecret = "openstack-cloud-credentials"
 	defaultCloud      = "openstack"
 	secretIdentity    = "Secret"
 	zoneByName        = "Name"
