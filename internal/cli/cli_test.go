@@ -126,6 +126,7 @@ func TestBrokenInputNamesItsCause(t *testing.T) {
 		"with other content":              plain + "\n---\n" + strings.Replace(plain, "replicas: 1", "replicas: 2", 1),
 		"holds no Machine":                "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}",
 		"not the name of a kind":          strings.Replace(plain, "kind: MachineSet", "kind: machineset", 1),
+		"metadata.name: a lowercase":      strings.Replace(plain, "  name: plover", "  name: Plover", 1),
 		"not a Kubernetes object":         "just: text",
 		`duplicate field "kind"`:          `{"kind": "Machine", "kind": "MachineSet"}`,
 		`\x1b[31m`:                        strings.Replace(plain, "kind: AWSMachineProviderConfig", `kind: "\e[31m"`, 1),

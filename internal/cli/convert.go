@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -88,6 +89,8 @@ func decoded[T any](source manifest.Document, convert func(*T, *finding.List) []
 	found := manifest.Decode(source, &object)
 	if source.Name == "" {
 		found.At("metadata.name").Refuse(finding.MissingValue, "twins are paired by name, so one is needed", "")
+	} else if problems := validation.IsDNS1123Subdomain(source.Name); len(problems) > 0 {
+		found.At("metadata.name").Refuse(finding.InvalidValue, problems[0], "")
 	}
 	if found.Refused() {
 		return nil, found

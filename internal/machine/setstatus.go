@@ -27,7 +27,7 @@ func SetStatusToCAPI(from *mapiv1.MachineSet, mirror *capiv1.MachineSet, now met
 	}
 
 	created, ready := have.Replicas == want, have.ReadyReplicas == want
-	condition.Set(&status.Conditions, now,
+	setObserved(&status.Conditions, mirror.Generation, now,
 		either(capiv1.ScalingUpCondition, want > have.Replicas, capiv1.ScalingUpReason, capiv1.NotScalingUpReason),
 		either(capiv1.ScalingDownCondition, want < have.Replicas, capiv1.ScalingDownReason, capiv1.NotScalingDownReason),
 		either(capiv1.MachinesReadyCondition, ready, capiv1.ReadyReason, capiv1.NotReadyReason),

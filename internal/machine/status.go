@@ -39,7 +39,7 @@ func MachineStatusToCAPI(from *mapiv1.Machine, mirror *capiv1.Machine, now metav
 	status.LastUpdated = ptr.Deref(from.Status.LastUpdated, metav1.Time{})
 	status.ObservedGeneration = mirror.Generation
 
-	condition.Set(&status.Conditions, now,
+	setObserved(&status.Conditions, mirror.Generation, now,
 		either(capiv1.AvailableCondition, running, capiv1.AvailableReason, capiv1.NotAvailableReason),
 		either(capiv1.ReadyCondition, running, capiv1.ReadyReason, capiv1.NotReadyReason),
 		either(capiv1.BootstrapConfigReadyCondition, booted, capiv1.ReadyReason, capiv1.NotReadyReason),
@@ -112,6 +112,13 @@ func refuseAddresses(addresses []corev1.NodeAddress, at finding.Field) {
 			at.Index(i).Child("type").RefuseValue(string(address.Type), addressTypes...)
 		}
 	}
+}
+
+func setObserved(list *[]metav1.Condition, generation int64, now metav1.Time, conditions ...metav1.Condition) {
+	for i := range conditions {
+		conditions[i].ObservedGeneration = generation
+	}
+	condition.Set(list, now, conditions...)
 }
 
 func either(conditionType string, holds bool, reasonIfTrue, reasonIfFalse string) metav1.Condition {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"strings"
 	"testing"
 
@@ -277,19 +278,23 @@ func TestTheExplorationFailsWithoutAGuard(t *testing.T) {
 				}
 				return step
 			}
-			for _, s := range scenarios() {
-				if !strings.HasPrefix(s.name, removed.scenario) {
-					continue
-				}
-				_, err := explore(s, weakened)
-				t.Logf("%s: %.900v", s.name, err)
-				if err != nil && strings.Contains(err.Error(), removed.want) {
-					return
-				}
+			if !failsWith(t, removed.scenario, removed.want, weakened) {
+				t.Fatalf("no scenario failed with %q", removed.want)
 			}
-			t.Fatalf("no scenario failed with %q", removed.want)
 		})
 	}
+}
+
+func failsWith(t *testing.T, scenarioPrefix, want string, decide func(State) Step) bool {
+	t.Helper()
+	return slices.ContainsFunc(scenarios(), func(s scenario) bool {
+		if !strings.HasPrefix(s.name, scenarioPrefix) {
+			return false
+		}
+		_, err := explore(s, decide)
+		t.Logf("%s: %v", s.name, err)
+		return err != nil && strings.Contains(err.Error(), want)
+	})
 }
 
 func TestAnInvalidRequestIsTerminalAndStartsNothing(t *testing.T) {

@@ -35,6 +35,8 @@ func (s *State) obstacle() Blocker {
 		return DeletionUnderWay
 	case s.Conversion == Refused, s.Seeding():
 		return NotSynchronized
+	case s.Vetoed && s.Source == MachineAPI && (!s.IsSet || !s.released()):
+		return AdoptionVetoed
 	case s.Provisioning:
 		return InstanceNotKnown
 	case s.anyMember(func(m Member) bool { return m.Refused }) && (s.Source == ClusterAPI || !s.released()):

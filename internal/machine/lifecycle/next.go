@@ -89,6 +89,7 @@ func (s *State) seed() Step {
 	}
 	return cmp.Or(
 		s.refuse(),
+		when(s.Vetoed, report(Unchanged, AdoptionVetoed)),
 		when(!s.CAPI.exists(), s.awaitSet()),
 		when(s.MAPI.Ack != AckPaused, report(Unchanged, AwaitingMAPIPause)),
 		when(s.Infra.deleting(), wait),

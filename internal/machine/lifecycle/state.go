@@ -43,6 +43,8 @@ type State struct {
 
 	// Provisioning is true for a Machine whose instance may exist but has no ID yet.
 	Provisioning bool
+	// Vetoed is true if CAPI could not safely take over this object, or one of its Machines.
+	Vetoed bool
 	// OwnersDiffer is true if the mirror's owners are not the twins of the source's.
 	OwnersDiffer bool
 	// Sets are the twin sets of a Machine.

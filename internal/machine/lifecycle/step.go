@@ -92,6 +92,7 @@ const (
 	AwaitingMachines   Blocker = "AwaitingMachines"
 	MachinesRefused    Blocker = "MachinesRefused"
 	InstanceNotKnown   Blocker = "InstanceNotKnown"
+	AdoptionVetoed     Blocker = "AdoptionVetoed"
 	DeletionUnderWay   Blocker = "DeletionUnderWay"
 )
 

@@ -38,7 +38,9 @@ func Decide(p Pair, overdue bool, now metav1.Time) (Decision, error) {
 	if v.findings.Refused() {
 		v.state.Conversion = lifecycle.Refused
 	}
+	v.state.Vetoed = len(v.veto) > 0
 	step, err := lifecycle.Next(v.state)
+	step.Orphan = step.Orphan || step.Verb == lifecycle.Delete && step.Target == lifecycle.Infra && v.infraDelegates
 	d := Decision{Step: step, Before: v.have.get(step.Target), Findings: v.findings, view: v}
 	switch {
 	case step.Target == lifecycle.OldTemplate:

@@ -57,6 +57,7 @@ func (p *Machines) view(now metav1.Time) *view {
 	}
 	v := &view{kind: machine.KindMachine, have: objects{orNil(p.MAPI), orNil(p.CAPI), p.Infra}}
 	v.observe(&p.Surroundings)
+	p.observeProvider(v)
 	if p.CAPI != nil && p.CAPI.Spec.ProviderID != "" {
 		v.guards = map[lifecycle.Target]string{
 			lifecycle.MAPI: mapiv1.MachineFinalizer, lifecycle.CAPI: capiv1.MachineFinalizer, lifecycle.Infra: p.Converter.Platform.Traits().Finalizer,
@@ -71,6 +72,17 @@ func (p *Machines) view(now metav1.Time) *view {
 		p.viewToMAPI(v, now)
 	}
 	return v
+}
+
+// observeProvider takes the annotation for the acknowledgement of a provider that gives none.
+func (p *Machines) observeProvider(v *view) {
+	traits, facts := p.Converter.Platform.Traits(), &v.state.Infra
+	v.infraDelegates = traits.Delegates && facts.Guarded
+	if traits.PausesSilently && p.Infra != nil && facts.Ack == lifecycle.AckNone {
+		if facts.Ack = lifecycle.AckRunning; facts.Paused {
+			facts.Ack = lifecycle.AckPaused
+		}
+	}
 }
 
 // withoutNamesakes leaves out a CAPI object that only shares the name. Taking it for a mirror would lose its instance.
@@ -117,6 +129,7 @@ func (p *Machines) viewToCAPI(v *view, now metav1.Time) {
 	if v.findings.Refused() {
 		return
 	}
+	v.veto = converted.Veto
 	p.followRunningSet(converted.Object, converted.Infra, &v.findings)
 
 	v.want.capi = converted.Object

@@ -51,7 +51,7 @@ func (p *Machines) mergeInfraMachine(converted infra.Object, found *finding.List
 	}
 
 	platform := p.Converter.Platform
-	have := platform.Normalize(p.Infra.Content().Spec)
+	have := p.Converter.Comparable(p.Infra.Content().Spec, want)
 	changed := jsondoc.Changed(have, want)
 	if len(changed) > 0 && p.Infra.GetAnnotations()[machine.CreatedFromAnnotation] == machine.SpecHash(want) && p.Infra.GetGeneration() == 1 {
 		refuseIfAltered(have, want, found.In(p.kinds().Machine.Kind+"/"+merged.GetName(), "spec"))

@@ -66,6 +66,11 @@ type view struct {
 	// guards are the controllers' finalizers that must be in place before those controllers take over an instance.
 	guards map[lifecycle.Target]string
 
+	// veto says why CAPI must not take over.
+	veto finding.List
+	// infraDelegates is true if deleting the InfraMachine's dependents would end the instance.
+	infraDelegates bool
+
 	oldTemplate Object
 	// setProblem says why a Machine's set has no twin. It is empty while one is on its way.
 	setProblem string
@@ -209,7 +214,8 @@ func lifeOf(object Object) lifecycle.Life {
 
 // isControllerFinalizer recognises the finalizers of MAPI, of core CAPI and of any provider.
 func isControllerFinalizer(name string) bool {
-	return name == mapiv1.MachineFinalizer || name == capiv1.MachineSetFinalizer || strings.HasSuffix(name, ".cluster.x-k8s.io")
+	return name == mapiv1.MachineFinalizer || name == capiv1.MachineSetFinalizer || strings.HasSuffix(name, ".cluster.x-k8s.io") ||
+		strings.HasPrefix(name, infra.Group+"/")
 }
 
 func ackOf(object Object) lifecycle.Ack {

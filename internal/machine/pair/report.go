@@ -104,7 +104,8 @@ func (d *Decision) recordFailure(after Authority, reason, message string, now me
 // recordBlocker says at once what only a user can cure, and anything else once it is overdue.
 func (d *Decision) recordBlocker(after Authority, overdue bool, now metav1.Time) {
 	stored := after.Condition(BlockedCondition)
-	refused := d.Blocker == lifecycle.MachinesRefused || d.Blocker == lifecycle.NotSynchronized && after.synchronized() == corev1.ConditionFalse
+	refused := d.Blocker == lifecycle.MachinesRefused || d.Blocker == lifecycle.AdoptionVetoed ||
+		d.Blocker == lifecycle.NotSynchronized && after.synchronized() == corev1.ConditionFalse
 	if d.Blocker == "" || !refused && !overdue && stored.Reason != string(d.Blocker) {
 		condition.Remove(after.conditions, BlockedCondition)
 		return
@@ -185,6 +186,8 @@ func (v *view) explain(blocker lifecycle.Blocker) string {
 		return "A controller that should be running still reports an earlier pause; check that it runs, and that the Cluster is not paused"
 	case lifecycle.AwaitingMachines, lifecycle.MachinesRefused:
 		return "These Machines have no current twin in the twin set: " + finding.Summarize(v.laggards) + "; see their Synchronized condition"
+	case lifecycle.AdoptionVetoed:
+		return finding.Shorten("Cluster API cannot safely take over: "+v.veto.String(), maxMessage)
 	case lifecycle.InstanceNotKnown:
 		return "The Machine has no providerID, so the other API would create a second instance"
 	case lifecycle.DeletionUnderWay:

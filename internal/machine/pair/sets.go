@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
@@ -133,6 +134,7 @@ func (p *Sets) viewToCAPI(v *view, now metav1.Time) {
 	if v.findings = append(v.findings, found...); v.findings.Refused() {
 		return
 	}
+	v.veto = append(v.veto, converted.Veto...)
 	p.chooseTemplate(v, converted.Infra)
 	converted.Object.Spec.Template.Spec.InfrastructureRef.Name = v.want.infra.GetName()
 	v.want.capi = converted.Object
@@ -145,7 +147,7 @@ func (p *Sets) viewToCAPI(v *view, now metav1.Time) {
 func (p *Sets) chooseTemplate(v *view, converted infra.Object) {
 	want := infra.TemplateSpec(converted)
 	specOf := func(template infra.Object) []byte {
-		return p.Converter.Platform.Normalize(infra.TemplateSpec(template))
+		return p.Converter.Comparable(infra.TemplateSpec(template), want)
 	}
 	converted.SetOwnerReferences(v.owners)
 
@@ -243,11 +245,26 @@ func (p *Sets) observeMembers(v *view) {
 			member.Refused = authority.synchronized() == corev1.ConditionFalse
 			member.Current = authority.synchronized() == corev1.ConditionTrue && lifeOf(capi) == lifecycle.Present && inMAPI(mapi) && inCAPI(capi)
 		}
+		if v.toCAPI() && lifeOf(mapi) == lifecycle.Present {
+			v.veto = append(v.veto, p.vetoOf(p.Members[name].MAPI)...)
+		}
 		v.state.Members = append(v.state.Members, member)
 		if !member.Ready() {
 			v.laggards = append(v.laggards, name)
 		}
 	}
+}
+
+// vetoOf returns the veto of a Machine that CAPI does not run yet, with the Machine's name.
+func (p *Sets) vetoOf(member *mapiv1.Machine) finding.List {
+	if AuthorityOf(member).Source() != lifecycle.MachineAPI {
+		return nil
+	}
+	converted, _ := p.Converter.MachineToCAPI(member)
+	for i := range converted.Veto {
+		converted.Veto[i].Object = machine.KindMachine + "/" + member.Name
+	}
+	return converted.Veto
 }
 
 func membership(member, set Object) lifecycle.Membership {
