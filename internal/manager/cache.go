@@ -2,11 +2,11 @@ package manager
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,8 +20,8 @@ import (
 	"github.com/keelson-operator/keelson/internal/apply"
 )
 
-// Cache narrows what is kept of one kind. Controllers share a kind's cache, so
-// where two of them select differently in one namespace, all of it is kept.
+// Cache narrows what is kept of one kind. Where a controller selects
+// twice, and differently, in one namespace, all of that namespace is kept.
 type Cache struct {
 	Object client.Object
 	// Namespaces is empty for a cluster-scoped kind. metav1.NamespaceAll stands for those not named otherwise.
@@ -68,7 +68,7 @@ var crdCache = Cache{Object: MetadataOf(crdKind), Transform: func(object any) (a
 	return object, nil
 }}
 
-// scopes is the union of the controllers' Caches.
+// scopes is the union of one controller's Caches.
 type scopes map[schema.GroupVersionKind]*scope
 
 type scope struct {
@@ -111,27 +111,20 @@ func (s *scope) add(declared Cache) {
 	}
 }
 
-func (all scopes) byObject() map[client.Object]cache.ByObject {
-	byObject := map[client.Object]cache.ByObject{}
-	for _, s := range all {
-		if s.namespaced {
-			byObject[s.object] = cache.ByObject{Namespaces: s.parts, Transform: s.transform}
-		} else {
-			byObject[s.object] = cache.ByObject{Label: s.parts[""].LabelSelector, Field: s.parts[""].FieldSelector, Transform: s.transform}
-		}
+// options describe a cache of this scope alone.
+func (s *scope) options() cache.Options {
+	options := cache.Options{DefaultTransform: KeepOwnFields}
+	if s.transform != nil {
+		options.DefaultTransform = s.transform
 	}
-	return byObject
+	if s.namespaced {
+		options.DefaultNamespaces = maps.Clone(s.parts)
+	} else {
+		options.DefaultLabelSelector, options.DefaultFieldSelector = s.parts[""].LabelSelector, s.parts[""].FieldSelector
+	}
+	return options
 }
 
-// mapper knows the declared kinds even while their CRDs are absent, which would otherwise fail the cache's creation.
-func (all scopes) mapper(served meta.RESTMapper) meta.RESTMapper {
-	declared := meta.NewDefaultRESTMapper(nil)
-	for kind, s := range all {
-		if s.namespaced {
-			declared.Add(kind, meta.RESTScopeNamespace)
-		} else {
-			declared.Add(kind, meta.RESTScopeRoot)
-		}
-	}
-	return meta.FirstHitRESTMapper{MultiRESTMapper: meta.MultiRESTMapper{served, declared}}
+func (s *scope) equal(other *scope) bool {
+	return reflect.DeepEqual(s.parts, other.parts) && reflect.ValueOf(s.transform).Pointer() == reflect.ValueOf(other.transform).Pointer()
 }

@@ -34,6 +34,7 @@ type EveryReplica interface {
 // Plan says how to run a controller.
 type Plan struct {
 	// Setup adds the reconcilers. Its context and its Manager last until the controller is stopped.
+	// It is nil if Prepare does all the work.
 	Setup func(context.Context, ctrl.Manager) error
 	// Leases are those of the component that the controller replaces. They are held while it runs.
 	Leases []client.ObjectKey

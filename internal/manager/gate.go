@@ -2,6 +2,7 @@ package manager
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"strings"
@@ -48,6 +49,7 @@ type Gate struct {
 
 	mgr     ctrl.Manager
 	scopes  scopes
+	profile *tlsProfile
 	changed chan struct{}
 	watched map[schema.GroupVersionKind]bool
 	schemas map[string]crdSchema
@@ -60,13 +62,21 @@ type Gate struct {
 	groupChanged map[string]time.Time
 }
 
-func newGate(mgr ctrl.Manager, all scopes, settings Settings) *Gate {
+func newGate(caches *pool, declared []Cache, settings Settings, profile *tlsProfile) (*Gate, error) {
+	all, err := scopesOf(caches.mgr.GetScheme(), declared)
+	if err != nil {
+		return nil, err
+	}
+	mgr, err := caches.managerFor(all)
 	return &Gate{
-		Settings: settings, mgr: mgr, scopes: all, changed: make(chan struct{}, 1),
+		Settings: settings, mgr: mgr, scopes: all, profile: profile, changed: make(chan struct{}, 1),
 		watched: map[schema.GroupVersionKind]bool{}, schemas: map[string]crdSchema{},
 		probed: map[schema.GroupVersionKind]error{}, groupChanged: map[string]time.Time{},
-	}
+	}, err
 }
+
+// FollowTLSProfile has a server take the versions and ciphers of the cluster's TLS profile, as it is at each handshake.
+func (g *Gate) FollowTLSProfile(server *tls.Config) { g.profile.follow(server) }
 
 // Manager is for the rare look that the other methods do not offer.
 func (g *Gate) Manager() ctrl.Manager { return g.mgr }
@@ -90,6 +100,15 @@ func (g *Gate) Require(ctx context.Context, objects ...client.Object) error {
 		return &WaitError{Reason: strings.Join(missing, "; "), Poll: poll}
 	}
 	return nil
+}
+
+// RequireAddOn is Require for kinds, or rights to them, that an administrator adds to an installation.
+func (g *Gate) RequireAddOn(ctx context.Context, addOn string, objects ...client.Object) error {
+	err := g.Require(ctx, objects...)
+	if wait, waiting := errors.AsType[*WaitError](err); waiting {
+		wait.Reason += "; this controller needs the add-on config/addons/" + addOn
+	}
+	return err
 }
 
 // Serves is Require for an API that the controller can do without.

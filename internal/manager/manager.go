@@ -23,6 +23,13 @@ import (
 	"github.com/keelson-operator/keelson/internal/apply"
 )
 
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=list;watch
+// +kubebuilder:rbac:groups=config.openshift.io,resources=apiservers,resourceNames=cluster,verbs=list;watch
+// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
+// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
+// +kubebuilder:rbac:groups=coordination.k8s.io,namespace=system,resources=leases,verbs=get;create;update
+// +kubebuilder:rbac:groups="",namespace=system,resources=events,verbs=create
+
 const reconcileTimeout = 2 * time.Minute
 
 // Options configure the Manager.
@@ -49,19 +56,12 @@ type Election struct {
 
 // New returns the Manager, with a supervisor for each controller.
 func New(cfg *rest.Config, options Options) (ctrl.Manager, error) {
-	caches := []Cache{crdCache}
-	for _, controller := range options.Controllers {
-		caches = append(caches, controller.Caches(options.Settings)...)
-	}
-	all, err := scopesOf(options.Scheme, caches)
-	if err != nil {
-		return nil, err
-	}
 	cfg = rest.CopyConfig(cfg)
 	// The API server's priority and fairness sets the pace, and the workers bound the load.
 	cfg.QPS = -1
 	cfg.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
-	mgr, err := ctrl.NewManager(cfg, managerOptions(options, all))
+	profile := &tlsProfile{}
+	mgr, err := ctrl.NewManager(cfg, managerOptions(options, profile))
 	if err != nil {
 		return nil, fmt.Errorf("create the manager: %w", err)
 	}
@@ -75,34 +75,36 @@ func New(cfg *rest.Config, options Options) (ctrl.Manager, error) {
 		own := client.ObjectKey{Namespace: options.Election.Namespace, Name: options.Election.Name}
 		held = &leases{client: leaseClient, identity: "keelson/" + own.String(), own: own}
 	}
-	shared := &indexes{cache: mgr.GetCache(), added: map[string]bool{}}
+	caches := newPool(mgr)
+	supervise := func(controller Controller, prepare func(context.Context, *Gate) (Plan, error), leaderOnly bool) error {
+		gate, err := newGate(caches, append(controller.Caches(options.Settings), crdCache), options.Settings, profile)
+		if err != nil {
+			return err
+		}
+		return mgr.Add(&supervisor{prepareFunc: prepare, leaderOnly: leaderOnly, gate: gate, leases: held, log: options.Log.WithName(controller.Name())})
+	}
 	err = errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping))
+	servesTLS := options.MetricsAddress != "0"
 	for _, controller := range options.Controllers {
-		supervise := func(prepare func(context.Context, *Gate) (Plan, error), leaderOnly bool) error {
-			return mgr.Add(&supervisor{
-				prepareFunc: prepare, leaderOnly: leaderOnly, gate: newGate(mgr, all, options.Settings), leases: held, indexes: shared,
-				log: options.Log.WithName(controller.Name()),
-			})
-		}
-		err = errors.Join(err, supervise(controller.Prepare, true))
+		err = errors.Join(err, supervise(controller, controller.Prepare, true))
 		if serving, ok := controller.(EveryReplica); ok {
-			err = errors.Join(err, supervise(serving.PrepareEveryReplica, false))
+			err, servesTLS = errors.Join(err, supervise(controller, serving.PrepareEveryReplica, false)), true
 		}
+	}
+	if servesTLS {
+		err = errors.Join(err, supervise(profile, profile.Prepare, false))
 	}
 	return mgr, err
 }
 
-func managerOptions(options Options, all scopes) ctrl.Options {
+func managerOptions(options Options, profile *tlsProfile) ctrl.Options {
 	election := options.Election
 	return ctrl.Options{
 		Scheme: options.Scheme,
 		Logger: options.Log,
-		NewCache: func(cfg *rest.Config, cacheOptions cache.Options) (cache.Cache, error) {
-			cacheOptions.Mapper = all.mapper(cacheOptions.Mapper)
-			return cache.New(cfg, cacheOptions)
-		},
-		Cache:  cache.Options{ByObject: all.byObject(), DefaultTransform: KeepOwnFields, ReaderFailOnMissingInformer: true},
-		Client: client.Options{FieldOwner: apply.FieldOwner, Cache: &client.CacheOptions{Unstructured: true}},
+		// This cache is for what kubebuilder scaffolds. Controllers have theirs from the pool.
+		Cache:  cache.Options{DefaultTransform: KeepOwnFields, ReaderFailOnMissingInformer: true},
+		Client: client.Options{FieldOwner: apply.FieldOwner},
 		Controller: config.Controller{
 			MaxConcurrentReconciles: options.Workers,
 			ReconciliationTimeout:   reconcileTimeout,
@@ -126,7 +128,7 @@ func managerOptions(options Options, all scopes) ctrl.Options {
 			CertDir:        options.MetricsCertDir,
 			FilterProvider: filters.WithAuthenticationAndAuthorization,
 			// HTTP/2 would let an unauthenticated client flood the server with reset streams.
-			TLSOpts: []func(*tls.Config){func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }},
+			TLSOpts: []func(*tls.Config){profile.follow, func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }},
 		},
 	}
 }

@@ -10,11 +10,13 @@ import (
 	"sync/atomic"
 	"testing"
 
+	configv1 "github.com/openshift/api/config/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/keelson-operator/keelson/internal/manager"
@@ -91,6 +93,85 @@ func TestAMissingPermissionIsNamed(t *testing.T) {
 	user, err := api.AddUser("nobody")
 	cluster.Must(t, err)
 	api.StartOperator(t, manager.Options{Controllers: []manager.Controller{sample{"forbidden", idle}}}, user).AwaitLog("may not list CustomResourceDefinition")
+}
+
+// elsewhere is a sample that needs the ConfigMaps of another namespace.
+type elsewhere struct{ sample }
+
+func (elsewhere) Caches(manager.Settings) []manager.Cache {
+	return []manager.Cache{{Object: &corev1.ConfigMap{}, Namespaces: []string{"kube-public"}}}
+}
+
+func TestAControllerWaitsForNoPermissionOfAnothers(t *testing.T) {
+	ctx, name := t.Context(), metav1.ObjectMeta{Namespace: "default", Name: "partial"}
+	user, err := api.AddUser(name.Name)
+	subjects, read := []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: name.Name}}, []string{"list", "watch"}
+	cluster.Must(t, errors.Join(err,
+		api.Create(ctx, &rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{{APIGroups: []string{"apiextensions.k8s.io"}, Resources: []string{"customresourcedefinitions"}, Verbs: read}}}),
+		api.Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name}, Subjects: subjects}),
+		api.Create(ctx, &rbacv1.Role{ObjectMeta: name, Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: read}}}),
+		api.Create(ctx, &rbacv1.RoleBinding{ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name.Name}, Subjects: subjects})))
+	var listed atomic.Bool
+	api.StartOperator(t, manager.Options{Controllers: []manager.Controller{
+		elsewhere{sample{"forbidden", idle}},
+		sample{"allowed", func(ctx context.Context, mgr ctrl.Manager) error {
+			listed.Store(mgr.GetClient().List(ctx, &corev1.ConfigMapList{}) == nil)
+			return idle(ctx, mgr)
+		}},
+	}}, user).AwaitLog("may not list ConfigMap")
+	cluster.Eventually(t, func() error { return cluster.Expect(listed.Load(), "the allowed controller has read nothing") })
+}
+
+func TestControllersThatDeclareTheSameShareOneCache(t *testing.T) {
+	seen := make(chan *byte, 2)
+	shared := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "shared"}, BinaryData: map[string][]byte{"a": {1}}}
+	cluster.Must(t, api.Create(t.Context(), shared))
+	defer func() { cluster.Must(t, api.Delete(t.Context(), shared)) }()
+	look := func(ctx context.Context, mgr ctrl.Manager) error {
+		var stored corev1.ConfigMap
+		if err := mgr.GetCache().Get(ctx, client.ObjectKeyFromObject(shared), &stored, client.UnsafeDisableDeepCopy); err != nil {
+			return err
+		}
+		seen <- &stored.BinaryData["a"][0]
+		return idle(ctx, mgr)
+	}
+	api.StartOperator(t, manager.Options{Controllers: []manager.Controller{sample{"a", look}, sample{"b", look}}})
+	if first, second := <-seen, <-seen; first != second {
+		t.Error("each has a copy of its own")
+	}
+}
+
+func TestMetricsFollowTheClustersTLSProfile(t *testing.T) {
+	address := freeAddress(t)
+	api.StartOperator(t, manager.Options{MetricsAddress: address, Controllers: []manager.Controller{sample{"idle", idle}}})
+	const aes, chacha = tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256
+	accepts := func(version, cipher uint16, want bool) {
+		t.Helper()
+		dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true, MaxVersion: version, CipherSuites: []uint16{cipher}}}
+		cluster.Eventually(t, func() error {
+			connection, err := dialer.DialContext(t.Context(), "tcp", address)
+			if err == nil {
+				defer connection.Close()
+			}
+			return cluster.Expect((err == nil) == want, "%s with %s: %v", tls.VersionName(version), tls.CipherSuiteName(cipher), err)
+		})
+	}
+	accepts(tls.VersionTLS12, aes, true)
+	accepts(tls.VersionTLS12, tls.TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA, false)
+
+	server := &configv1.APIServer{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}
+	server.Spec.TLSSecurityProfile = &configv1.TLSSecurityProfile{Type: configv1.TLSProfileModernType}
+	cluster.Must(t, api.Install(cluster.FromModule("github.com/openshift/api", "config/v1/zz_generated.crd-manifests/*_apiservers-Default.crd.yaml")))
+	cluster.Must(t, api.Create(t.Context(), server))
+	accepts(tls.VersionTLS12, aes, false)
+	accepts(tls.VersionTLS13, aes, true)
+
+	server.Spec.TLSSecurityProfile = &configv1.TLSSecurityProfile{Type: configv1.TLSProfileCustomType, Custom: &configv1.CustomTLSProfile{
+		TLSProfileSpec: configv1.TLSProfileSpec{MinTLSVersion: configv1.VersionTLS12, Ciphers: []string{"ECDHE-RSA-CHACHA20-POLY1305"}},
+	}}
+	cluster.Must(t, api.Update(t.Context(), server))
+	accepts(tls.VersionTLS12, chacha, true)
+	accepts(tls.VersionTLS12, aes, false)
 }
 
 func freeAddress(t *testing.T) string {

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
@@ -27,7 +24,6 @@ type supervisor struct {
 	leaderOnly  bool
 	gate        *Gate
 	leases      *leases
-	indexes     *indexes
 	log         logr.Logger
 
 	said    string
@@ -99,7 +95,7 @@ func (s *supervisor) check(ctx context.Context) time.Duration {
 		}
 		return retryDelay
 	}
-	if s.current == nil || s.current.variant != plan.Variant {
+	if plan.Setup != nil && (s.current == nil || s.current.variant != plan.Variant) {
 		s.stop()
 		s.start(ctx, plan)
 	}
@@ -134,7 +130,7 @@ func (s *supervisor) start(ctx context.Context, plan Plan) {
 }
 
 func (s *supervisor) work(ctx context.Context, plan Plan) error {
-	mgr := &scoped{Manager: s.gate.mgr, indexes: s.indexes}
+	mgr := &scoped{Manager: s.gate.mgr}
 	group, ctx := errgroup.WithContext(ctx)
 	if err := plan.Setup(ctx, mgr); err != nil {
 		return fmt.Errorf("set up: %w", err)
@@ -159,40 +155,10 @@ func (s *supervisor) stop() {
 // scoped is the Manager as one run of a controller sees it: what is added ends with the run.
 type scoped struct {
 	ctrl.Manager
-	indexes   *indexes
 	runnables []ctrlmanager.Runnable
 }
 
 func (m *scoped) Add(runnable ctrlmanager.Runnable) error {
 	m.runnables = append(m.runnables, runnable)
 	return nil
-}
-
-func (m *scoped) GetFieldIndexer() client.FieldIndexer { return m.indexes }
-
-func (m *scoped) GetCache() cache.Cache { return ownKinds{m.Manager.GetCache()} }
-
-// ownKinds keeps a watch from waiting for other controllers' kinds, one of which may be broken. It still waits for its own.
-type ownKinds struct{ cache.Cache }
-
-func (ownKinds) WaitForCacheSync(context.Context) bool { return true }
-
-// indexes adds each index once, since the cache outlives the controllers that share it.
-type indexes struct {
-	cache cache.Cache
-
-	mu    sync.Mutex
-	added map[string]bool
-}
-
-func (i *indexes) IndexField(ctx context.Context, object client.Object, field string, extract client.IndexerFunc) error {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	key := fmt.Sprintf("%T %s %s", object, object.GetObjectKind().GroupVersionKind(), field)
-	if i.added[key] {
-		return nil
-	}
-	err := i.cache.IndexField(ctx, object, field, extract)
-	i.added[key] = err == nil
-	return err
 }
