@@ -1,3 +1,11 @@
+VERSION    ?= 0.1.0
+IMG        ?= ghcr.io/keelson-operator/keelson:v$(VERSION)
+BUNDLE_IMG ?= ghcr.io/keelson-operator/keelson-bundle:v$(VERSION)
+PLATFORMS  ?= $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
+CONTAINER_TOOL ?= podman
+
+ACTIONLINT_VERSION       := v1.7.7
+KUBEBUILDER_VERSION      := v4.16.0
 CONTROLLER_TOOLS_VERSION := v0.23.0
 GOLANGCI_LINT_VERSION    := v2.15.0
 KUSTOMIZE_VERSION        := v5.8.2
@@ -6,6 +14,8 @@ KUBERNETES_VERSION       := 1.34.3
 
 # Tools are shared between checkouts, under their versions' names.
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/keelson
+ACTIONLINT     := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/actionlint
+KUBEBUILDER    := $(TOOLS)/kubebuilder-$(KUBEBUILDER_VERSION)/kubebuilder
 CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_TOOLS_VERSION)/controller-gen
 GOLANGCI_LINT  := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 KUSTOMIZE      := $(TOOLS)/kustomize-$(KUSTOMIZE_VERSION)/kustomize
@@ -16,7 +26,13 @@ ifdef KEELSON_CRDS
 export override KEELSON_CRDS := $(abspath $(KEELSON_CRDS))
 endif
 
-.PHONY: help build test e2e lint generate manifests demo sandbox bench assets
+# A failure anywhere in a pipe must fail the recipe.
+SHELL       := bash
+.SHELLFLAGS := -o pipefail -c
+
+render = $(KUSTOMIZE) build $(1) | sed 's|image: ghcr.io/keelson-operator/keelson:latest|image: $(IMG)|'
+
+.PHONY: help build test e2e lint generate manifests bundle installers dist image verbs demo sandbox bench assets
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' Makefile
@@ -26,11 +42,14 @@ build: ## Build bin/keelson
 
 test: assets ## Run the tests, against a real API server
 	go test -timeout 30m ./...
+	go -C test/bundle test -count 1 .
 
-e2e: build assets ## Run the tests that need kube-controller-manager or Cluster API's manager
-	go test -tags e2e -timeout 60m -p 1 -count 1 $(ARGS) ./test/e2e/...
+e2e: PLATFORMS = $(shell go env GOOS)/$(shell go env GOARCH)
+e2e: build dist assets $(KUBEBUILDER) ## Run the tests that need other programs, or a release
+	KUBEBUILDER=$(KUBEBUILDER) go test -tags e2e -timeout 60m -p 1 -count 1 $(ARGS) ./test/e2e/...
 
-lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint
+lint: $(GOLANGCI_LINT) $(ACTIONLINT) ## Run actionlint, go vet and golangci-lint
+	$(ACTIONLINT) .github/workflows/*.yaml
 	go vet -tags e2e ./...
 	$(GOLANGCI_LINT) run
 
@@ -42,6 +61,29 @@ manifests: $(CONTROLLER_GEN) ## Regenerate the CRDs, and a role for each control
 	for name in $(notdir $(wildcard internal/controller/*)); do \
 		$(CONTROLLER_GEN) rbac:roleName=$$name,fileName=$$name.yaml paths=./internal/controller/$$name/... output:rbac:dir=config/rbac/roles || exit; \
 	done
+	$(CONTROLLER_GEN) rbac:roleName=manager,fileName=manager.yaml paths=./internal/manager output:rbac:dir=config/rbac/roles
+	cat config/crd/bases/apps.kubeedge.io_*.yaml > config/addons/edge/crds.yaml
+	go run ./hack/package rbac
+
+bundle: $(KUSTOMIZE) ## Regenerate bundle/ and catalog/ from config/
+	$(call render,config/openshift) | go run ./hack/package bundle $(VERSION) $(BUNDLE_IMG)
+
+installers: $(KUSTOMIZE) ## Write dist/install.yaml, the add-ons and the split example
+	rm -rf dist && mkdir dist
+	$(call render,config/default) > dist/install.yaml
+	$(call render,config/examples/split) > dist/example-split.yaml
+	for name in $(notdir $(wildcard config/addons/*)); do $(call render,config/addons/$$name) > dist/addon-$$name.yaml || exit; done
+
+dist: installers ## Add an archive for each of PLATFORMS, and checksums
+	hack/dist $(VERSION) $(PLATFORMS)
+
+image: ## Build the image IMG
+	$(CONTAINER_TOOL) build --build-arg VERSION=v$(VERSION) --tag $(IMG) .
+
+verbs: ## Run every test, and list the granted verbs that none used
+	rm -rf bin/verbs && mkdir -p bin/verbs
+	KEELSON_VERBS=$(abspath bin/verbs) $(MAKE) e2e test
+	go run ./hack/verbs bin/verbs
 
 demo: build assets ## Show every capability at work; ARGS=machines shows one
 	go run ./test/demo $(ARGS)
@@ -65,6 +107,12 @@ else
 	dir=$$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@$(SETUP_ENVTEST_VERSION) \
 		use $(basename $(KUBERNETES_VERSION)).x --bin-dir $(KUBERNETES) --print path) && ln -sfn "$$dir" $(KUBERNETES)/bin
 endif
+
+$(ACTIONLINT):
+	GOBIN=$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION)
+
+$(KUBEBUILDER):
+	GOBIN=$(@D) go install sigs.k8s.io/kubebuilder/v4@$(KUBEBUILDER_VERSION)
 
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_TOOLS_VERSION)

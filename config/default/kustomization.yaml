@@ -1,6 +1,10 @@
-namespace: keelson-system
+# There is no "namespace:", which would also move the roles that belong in other namespaces.
 namePrefix: keelson-
+labels:
+- pairs: {app.kubernetes.io/name: keelson}
 resources:
+- namespace.yaml
+- ../crd
 - ../rbac
 - ../manager
 - metrics_service.yaml

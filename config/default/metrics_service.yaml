@@ -4,9 +4,8 @@ metadata:
   labels:
     control-plane: controller-manager
     app.kubernetes.io/name: keelson
-    app.kubernetes.io/managed-by: kustomize
   name: controller-manager-metrics-service
-  namespace: system
+  namespace: keelson-system
 spec:
   ports:
   - name: https

@@ -1,2 +1,3 @@
 resources:
 - manager.yaml
+- disruption_budget.yaml

@@ -1,27 +1,19 @@
-apiVersion: v1
-kind: Namespace
-metadata:
-  labels:
-    control-plane: controller-manager
-    app.kubernetes.io/name: keelson
-    app.kubernetes.io/managed-by: kustomize
-  name: system
----
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: controller-manager
-  namespace: system
+  namespace: keelson-system
   labels:
     control-plane: controller-manager
+    # "keelson uninstall" finds Keelson by these two.
     app.kubernetes.io/name: keelson
-    app.kubernetes.io/managed-by: kustomize
+    app.kubernetes.io/component: operator
 spec:
+  replicas: 2
   selector:
     matchLabels:
       control-plane: controller-manager
       app.kubernetes.io/name: keelson
-  replicas: 1
   template:
     metadata:
       annotations:
@@ -29,43 +21,52 @@ spec:
       labels:
         control-plane: controller-manager
         app.kubernetes.io/name: keelson
+        app.kubernetes.io/component: operator
     spec:
+      serviceAccountName: controller-manager
+      terminationGracePeriodSeconds: 40
+      nodeSelector:
+        kubernetes.io/os: linux
+      # Keelson is needed most when there are no workers.
+      tolerations:
+      - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
+      - {key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule}
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: DoNotSchedule
+        nodeTaintsPolicy: Honor
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            control-plane: controller-manager
+            app.kubernetes.io/name: keelson
       securityContext:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
       containers:
-      - args: [run]
-        image: keelson:latest
-        name: manager
+      - name: manager
+        image: ghcr.io/keelson-operator/keelson:latest
+        # A flag here would win over the KEELSON_* variables that a Subscription sets.
+        args: [run]
         ports:
-        - containerPort: 8081
-          name: health
-          protocol: TCP
-        - containerPort: 9443
-          name: extension
-          protocol: TCP
+        - {name: health, containerPort: 8081, protocol: TCP}
+        - {name: metrics, containerPort: 8443, protocol: TCP}
+        - {name: extension, containerPort: 9443, protocol: TCP}
         securityContext:
           readOnlyRootFilesystem: true
           allowPrivilegeEscalation: false
           capabilities:
-            drop:
-            - "ALL"
+            drop: [ALL]
+        terminationMessagePolicy: FallbackToLogsOnError
         livenessProbe:
-          httpGet:
-            path: /healthz
-            port: 8081
+          httpGet: {path: /healthz, port: health}
           initialDelaySeconds: 15
           periodSeconds: 20
         readinessProbe:
-          httpGet:
-            path: /readyz
-            port: 8081
-          initialDelaySeconds: 5
-          periodSeconds: 10
+          httpGet: {path: /readyz, port: health}
+          periodSeconds: 5
+        # Enough for the benchmark's 1,000 machines. A limit would end Keelson on a larger fleet.
         resources:
-          requests:
-            cpu: 10m
-            memory: 128Mi
-      serviceAccountName: controller-manager
-      terminationGracePeriodSeconds: 10
+          requests: {cpu: 10m, memory: 128Mi}

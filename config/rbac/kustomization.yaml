@@ -1,11 +1,5 @@
+# roles/ is what controller-gen makes of the markers. "make manifests" divides it between granted.yaml and ../addons.
 resources:
 - service_account.yaml
-- roles/machines.yaml
-- roles/cluster.yaml
-- roles/admission.yaml
-- roles/topology.yaml
-- roles/mesh.yaml
-- bindings.yaml
-- metrics_auth_role.yaml
-- metrics_auth_role_binding.yaml
+- granted.yaml
 - metrics_reader_role.yaml

@@ -3,6 +3,5 @@ kind: ServiceAccount
 metadata:
   labels:
     app.kubernetes.io/name: keelson
-    app.kubernetes.io/managed-by: kustomize
   name: controller-manager
-  namespace: system
+  namespace: keelson-system

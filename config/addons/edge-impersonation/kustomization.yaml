@@ -1,2 +1,4 @@
 resources:
 - rbac.yaml
+labels:
+- pairs: {app.kubernetes.io/name: keelson}

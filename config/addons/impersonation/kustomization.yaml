@@ -1,2 +1,4 @@
 resources:
 - impersonation.yaml
+labels:
+- pairs: {app.kubernetes.io/name: keelson}

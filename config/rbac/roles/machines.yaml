@@ -101,6 +101,14 @@ rules:
   - leases
   verbs:
   - create
+- apiGroups:
+  - coordination.k8s.io
+  resourceNames:
+  - cluster-capi-operator-leader
+  - machine-api-migration-leader
+  resources:
+  - leases
+  verbs:
   - get
   - update
 - apiGroups:
