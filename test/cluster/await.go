@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"testing"
@@ -62,10 +63,15 @@ func Main(m *testing.M, options Options, prepare func(context.Context, *Cluster)
 		if err = prepare(context.Background(), c); err == nil {
 			code = m.Run()
 		}
+		if err == nil && options.Bundled {
+			forbidden, readErr := c.Forbidden()
+			err = errors.Join(readErr, Expect(len(forbidden) == 0, "the bundle and the add-ons do not allow:%s", forbidden))
+		}
 		_ = c.Stop() // The tests have had their say.
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
+		code = 1
 	}
 	os.Exit(code)
 }

@@ -21,6 +21,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	capiv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1"
@@ -39,6 +40,8 @@ type Options struct {
 	AddToScheme []func(*runtime.Scheme) error
 	// Audit logs the requests of OperatorUser.
 	Audit bool
+	// Bundled installs the bundle and the add-ons, with Audit. Main then fails on any forbidden request.
+	Bundled bool
 	// Configure adjusts the environment before it starts.
 	Configure func(*envtest.Environment)
 }
@@ -56,18 +59,24 @@ type Cluster struct {
 	Dir string
 	Env *envtest.Environment
 
+	installed *installation
+
 	mu    sync.Mutex
+	verbs sets.Set[string]
 	stops []func()
 }
 
 // Start returns once the CRDs are served.
 func Start(options Options) (c *Cluster, err error) {
 	ctrl.SetLogger(logr.Discard())
-	c = &Cluster{}
+	c = &Cluster{verbs: sets.New[string]()}
 	if c.Dir, err = os.MkdirTemp("", "keelson-"); err != nil {
 		return nil, err
 	}
-	if err = c.start(options); err != nil {
+	if err = c.start(options); err == nil && options.Bundled {
+		err = c.InstallBundle(context.Background(), AddOns...)
+	}
+	if err != nil {
 		return nil, errors.Join(err, c.Stop())
 	}
 	return c, nil
@@ -98,7 +107,7 @@ func (c *Cluster) start(options Options) error {
 	// OpenShift has the plugin on. Without the timeout, open watches hold up a restart.
 	args.Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").Set("shutdown-watch-termination-grace-period", "1s")
 	args.Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
-	if options.Audit {
+	if options.Audit || options.Bundled {
 		policy := filepath.Join(c.Dir, "audit-policy.json")
 		if err := os.WriteFile(policy, []byte(auditPolicy), 0o600); err != nil {
 			return err
@@ -129,7 +138,7 @@ func (c *Cluster) Stop() error {
 	if c.Env != nil {
 		err = c.Env.Stop()
 	}
-	return errors.Join(err, os.RemoveAll(c.Dir))
+	return errors.Join(err, c.saveVerbs(), os.RemoveAll(c.Dir))
 }
 
 func (c *Cluster) onStop(stop func()) {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	"github.com/keelson-operator/keelson/internal/manager"
@@ -24,6 +25,7 @@ const quietSpell = time.Second
 // Operator is Keelson's Manager in the test's own process, with its log and its requests recorded.
 type Operator struct {
 	t       testing.TB
+	cluster *Cluster
 	cfg     *rest.Config
 	options manager.Options
 	stop    func()
@@ -34,10 +36,13 @@ type Operator struct {
 	intercept func(Request) *http.Response
 }
 
-// StartOperator runs controllers until the test ends, as the administrator unless as is given.
+// StartOperator runs controllers until the test ends, as the installed account or else the administrator, unless as is given.
 func (c *Cluster) StartOperator(t testing.TB, options manager.Options, as ...User) *Operator {
 	t.Helper()
-	o := &Operator{t: t, cfg: rest.CopyConfig(c.Config), options: options}
+	o := &Operator{t: t, cluster: c, cfg: rest.CopyConfig(c.Config), options: options}
+	if c.installed != nil {
+		o.cfg = rest.CopyConfig(c.installed.user.Config)
+	}
 	for _, user := range as {
 		o.cfg = rest.CopyConfig(user.Config)
 	}
@@ -149,10 +154,14 @@ var requestInfo = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", 
 
 func (r recorder) RoundTrip(sent *http.Request) (*http.Response, error) {
 	info, err := requestInfo.NewRequestInfo(sent)
-	if err != nil || !info.IsResourceRequest || info.Verb == "watch" || info.Resource == "leases" {
+	if err != nil || !info.IsResourceRequest {
 		return r.next.RoundTrip(sent)
 	}
 	seen := Request{Verb: info.Verb, Group: info.APIGroup, Resource: info.Resource, Subresource: info.Subresource, Namespace: info.Namespace, Name: info.Name}
+	if seen.isRoutine() {
+		r.operator.cluster.noteVerbs(seen, false)
+		return r.next.RoundTrip(sent)
+	}
 	r.operator.mu.Lock()
 	intercept := r.operator.intercept
 	r.operator.mu.Unlock()
@@ -167,6 +176,7 @@ func (r recorder) RoundTrip(sent *http.Request) (*http.Response, error) {
 		}
 	}
 	seen.Code, seen.Time = response.StatusCode, time.Now()
+	r.operator.cluster.noteVerbs(seen, sent.Header.Get(transport.ImpersonateUserHeader) != "")
 	r.operator.mu.Lock()
 	defer r.operator.mu.Unlock()
 	r.operator.requests = append(r.operator.requests, seen)

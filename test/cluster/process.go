@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -43,11 +44,16 @@ func (c *Cluster) Run(kubeconfig string, argv ...string) (*Process, error) {
 
 // KeelsonCommand is "keelson run" with no listening port.
 func KeelsonCommand(binary string, flags ...string) []string {
-	return append([]string{binary, "run", "--metrics-bind-address=0", "--health-probe-bind-address=0", "--extension-bind-address=0"}, flags...)
+	return slices.Concat([]string{binary, "run"}, noPorts, flags)
 }
 
-// RunKeelson runs the real binary as OperatorUser, with every right.
+var noPorts = []string{"--metrics-bind-address=0", "--health-probe-bind-address=0", "--extension-bind-address=0"}
+
+// RunKeelson runs the real binary as it is installed, or else as OperatorUser, with every right.
 func (c *Cluster) RunKeelson(binary string, flags ...string) (*Process, error) {
+	if c.installed != nil {
+		return c.Run(c.installed.user.Kubeconfig, slices.Concat([]string{binary}, c.installed.args, noPorts, flags)...)
+	}
 	user, err := c.AddUser(OperatorUser, "system:masters")
 	if err != nil {
 		return nil, err

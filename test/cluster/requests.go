@@ -29,6 +29,8 @@ type Request struct {
 // IsWrite reports whether the request was meant to change something.
 func (r Request) IsWrite() bool { return r.Verb != "get" && r.Verb != "list" }
 
+func (r Request) isRoutine() bool { return r.Verb == "watch" || r.Resource == "leases" }
+
 // Failed reports whether it was turned down.
 func (r Request) Failed() bool { return r.Code >= http.StatusBadRequest }
 
@@ -56,11 +58,11 @@ func (all Requests) String() string {
 }
 
 const auditPolicy = `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [
+  {"level": "None", "nonResourceURLs": ["*"]},
+  {"level": "Metadata", "userGroups": ["system:serviceaccounts:` + Namespace + `"]},
   {"level": "None", "verbs": ["watch"]},
   {"level": "None", "resources": [{"group": "coordination.k8s.io"}]},
-  {"level": "None", "nonResourceURLs": ["*"]},
-  {"level": "Metadata", "users": ["` + OperatorUser + `"]},
-  {"level": "Metadata", "userGroups": ["system:serviceaccounts:keelson-system"]}]}`
+  {"level": "Metadata", "users": ["` + OperatorUser + `"]}]}`
 
 func (c *Cluster) auditLog() string { return filepath.Join(c.Dir, "audit.log") }
 
@@ -80,28 +82,37 @@ func (c *Cluster) Audit() *Audit {
 }
 
 // Next returns the requests since the last call.
-func (a *Audit) Next() (Requests, error) {
+func (a *Audit) Next() (requests Requests, err error) {
+	err = a.each(func(request Request, _ bool) {
+		if !request.isRoutine() {
+			requests = append(requests, request)
+		}
+	})
+	return requests, err
+}
+
+// each visits them, watches and leases included.
+func (a *Audit) each(visit func(request Request, impersonated bool)) error {
 	file, err := os.Open(a.path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
 	if _, err := file.Seek(a.offset, io.SeekStart); err != nil {
-		return nil, err
+		return err
 	}
-	var requests Requests
 	for lines := bufio.NewReader(file); ; {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
-			return requests, nil // The end, or a line that is still being written.
+			return nil //nolint:nilerr // The end, or a line that is still being written.
 		}
 		a.offset += int64(len(line))
 		var event auditv1.Event
 		if err := json.Unmarshal(line, &event); err != nil {
-			return nil, fmt.Errorf("read the audit log: %w", err)
+			return fmt.Errorf("read the audit log: %w", err)
 		}
 		if ref := event.ObjectRef; ref != nil && event.ResponseStatus != nil {
-			requests = append(requests, Request{event.Verb, ref.APIGroup, ref.Resource, ref.Subresource, ref.Namespace, ref.Name, int(event.ResponseStatus.Code), event.StageTimestamp.Time})
+			visit(Request{event.Verb, ref.APIGroup, ref.Resource, ref.Subresource, ref.Namespace, ref.Name, int(event.ResponseStatus.Code), event.StageTimestamp.Time}, event.ImpersonatedUser != nil)
 		}
 	}
 }
