@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	channel   = "alpha"
+	channel   = "candidate"
 	manifests = "bundle/manifests/"
 )
 

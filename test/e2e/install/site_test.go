@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
+	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -163,7 +164,19 @@ func (s *site) mainJob() {
 func (s *site) withMeshOperators(check func() error) {
 	s.T.Helper()
 	standIns := &servicemesh.StandIns{Cluster: s.Cluster}
-	cluster.Eventually(s.T, func() error { return errors.Join(standIns.Step(s.T.Context()), check()) })
+	cluster.Eventually(s.T, func() error { return errors.Join(standIns.Step(s.T.Context()), s.approveInstallPlans(), check()) })
+}
+
+func (s *site) approveInstallPlans() error {
+	var plans olm.InstallPlanList
+	err := s.List(s.T.Context(), &plans)
+	for _, plan := range plans.Items {
+		if !plan.Spec.Approved {
+			plan.Spec.Approved = true
+			err = errors.Join(err, s.Update(s.T.Context(), &plan))
+		}
+	}
+	return err
 }
 
 func (s *site) addMeshes(example string, names ...string) {
