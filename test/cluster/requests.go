@@ -104,7 +104,7 @@ func (a *Audit) each(visit func(request Request, impersonated bool)) error {
 	for lines := bufio.NewReader(file); ; {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
-			return nil //nolint:nilerr // The end, or a line that is still being written.
+			return nil // The end, or a line that is still being written.
 		}
 		a.offset += int64(len(line))
 		var event auditv1.Event
