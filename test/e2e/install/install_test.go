@@ -68,7 +68,6 @@ func TestTheKustomizeInstallNeedsSecretsOnlyWhereTheyAreUsed(t *testing.T) {
 	keelson := s.runDeployment(deployment, "--extension-bind-address="+s.freeAddress())
 	s.awaitLog(keelson, needsAddOn+"machine-secrets")
 	s.addLibrary()
-	s.addMeshes("ossm3.yaml", "clinic")
 	s.apply("dist/addon-machine-secrets.yaml")
 	s.mainJob()
 
