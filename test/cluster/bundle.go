@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"time"
 
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -93,7 +94,9 @@ func (c *Cluster) RunAs(pod corev1.PodSpec) error {
 func (c *Cluster) Forbidden() (Requests, error) {
 	var forbidden Requests
 	err := (&Audit{path: c.auditLog()}).each(func(request Request, impersonated bool) {
-		if request.Code == http.StatusForbidden && !impersonated {
+		// An API server that is starting refuses everyone until it has read the roles.
+		restarting := slices.ContainsFunc(c.restarts, func(span [2]time.Time) bool { return request.Time.After(span[0]) && request.Time.Before(span[1]) })
+		if request.Code == http.StatusForbidden && !impersonated && !restarting {
 			forbidden = append(forbidden, request)
 		}
 	})

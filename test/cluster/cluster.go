@@ -60,6 +60,8 @@ type Cluster struct {
 	Env *envtest.Environment
 
 	installed *installation
+	// restarts are when each began and ended.
+	restarts [][2]time.Time
 
 	mu    sync.Mutex
 	verbs sets.Set[string]
@@ -150,7 +152,10 @@ func (c *Cluster) onStop(stop func()) {
 // RestartAPIServer stops the API server and starts it again on the same port.
 func (c *Cluster) RestartAPIServer() error {
 	server := c.Env.ControlPlane.GetAPIServer()
-	return errors.Join(server.Stop(), server.Start())
+	began := time.Now()
+	err := errors.Join(server.Stop(), server.Start())
+	c.restarts = append(c.restarts, [2]time.Time{began, time.Now()})
+	return err
 }
 
 // User is an identity, with the rights that RBAC gives it.
