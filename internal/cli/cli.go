@@ -46,7 +46,7 @@ func Execute(ctx context.Context, operator Operator, args []string, streams Stre
 	if host, isPlugin := strings.CutSuffix(strings.TrimSuffix(filepath.Base(args[0]), ".exe"), "-keelson"); isPlugin {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: host + " keelson"}
 	}
-	root.AddCommand(runCommand(operator), convertCommand(), renderCommand(operator.Renderers), versionCommand())
+	root.AddCommand(runCommand(operator), convertCommand(), renderCommand(operator.Renderers), uninstallCommand(operator.Scheme), versionCommand())
 	root.SetArgs(args[1:])
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)

@@ -54,18 +54,18 @@ func (a *Address) Set(text string) error {
 }
 
 // NewServer serves the libraries in a cache, with whatever certificate a Secret in that cache holds at each handshake.
-func NewServer(address Address, cache client.Reader, secret client.ObjectKey) (*server.Server, error) {
+func NewServer(address Address, cache client.Reader, secret client.ObjectKey, tlsOptions ...func(*tls.Config)) (*server.Server, error) {
 	known := catalog.New()
 	if err := hooksv1.AddToCatalog(known); err != nil {
 		return nil, err
 	}
-	s, err := server.New(server.Options{Catalog: known, Host: address.Host, Port: address.Port, TLSOpts: []func(*tls.Config){func(c *tls.Config) {
+	s, err := server.New(server.Options{Catalog: known, Host: address.Host, Port: address.Port, TLSOpts: append(tlsOptions, func(c *tls.Config) {
 		// HTTP/2 would let an unauthenticated client flood the server with reset streams.
 		c.NextProtos, c.MinVersion = []string{"http/1.1"}, tls.VersionTLS12
 		c.GetCertificate = func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 			return served(hello.Context(), cache, secret)
 		}
-	}}})
+	})})
 	if err != nil {
 		return nil, err
 	}

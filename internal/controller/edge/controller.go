@@ -74,7 +74,11 @@ func (c *Controller) Caches(manager.Settings) []manager.Cache {
 
 // Prepare implements manager.Controller.
 func (c *Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.Plan, error) {
-	if err := gate.Require(ctx, &v1alpha1.EdgeApplication{}, &v1alpha1.NodeGroup{}, &corev1.Node{}); err != nil {
+	if err := gate.RequireAddOn(ctx, c.Name(), &v1alpha1.EdgeApplication{}, &v1alpha1.NodeGroup{}); err != nil {
+		return manager.Plan{}, err
+	}
+	// This comes second, so that a cluster with no such CRDs is not asked for Nodes again and again.
+	if err := gate.RequireAddOn(ctx, c.Name(), &corev1.Node{}); err != nil {
 		return manager.Plan{}, err
 	}
 	if err := gate.StandBy(ctx, c.incumbent()); err != nil {

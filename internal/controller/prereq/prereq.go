@@ -62,8 +62,11 @@ func Platform(ctx context.Context, gate *manager.Gate) (machine.Platform, error)
 		return nil, manager.Waiting("Infrastructure %s has no infrastructureName yet", infrastructure.Name)
 	}
 	kinds := platform.Traits().Kinds
-	return platform, gate.Require(ctx, &mapiv1.Machine{}, &mapiv1.MachineSet{}, &capiv1.Machine{}, &capiv1.MachineSet{}, &capiv1.Cluster{},
-		kinds.Machine.New(), kinds.Template.New(), kinds.Cluster.New())
+	if err := gate.Require(ctx, &mapiv1.Machine{}, &mapiv1.MachineSet{}, &capiv1.Machine{}, &capiv1.MachineSet{}, &capiv1.Cluster{},
+		kinds.Machine.New(), kinds.Template.New(), kinds.Cluster.New()); err != nil {
+		return nil, err
+	}
+	return platform, gate.RequireAddOn(ctx, "machine-secrets", &corev1.Secret{})
 }
 
 // Migration is Platform on a cluster that has the hand-over switched on.

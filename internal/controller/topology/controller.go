@@ -107,7 +107,7 @@ func (c *Controller) PrepareEveryReplica(ctx context.Context, gate *manager.Gate
 		err = gate.Watch(ctx, &topologyv1.PatchLibrary{})
 	}
 	return manager.Plan{Setup: func(_ context.Context, mgr ctrl.Manager) error {
-		server, err := extension.NewServer(c.Address, mgr.GetCache(), secret)
+		server, err := extension.NewServer(c.Address, mgr.GetCache(), secret, gate.FollowTLSProfile)
 		if err != nil {
 			return err
 		}

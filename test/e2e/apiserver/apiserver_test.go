@@ -37,7 +37,7 @@ var (
 
 func TestMain(m *testing.M) {
 	options := controlplane.Options()
-	options.Audit = true
+	options.Bundled = true
 	cluster.Main(m, options, func(ctx context.Context, c *cluster.Cluster) (err error) {
 		plane = controlplane.Plane{Cluster: c}
 		if _, err = c.RunControllerManager("deployment", "replicaset", "garbagecollector"); err != nil {

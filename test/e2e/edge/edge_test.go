@@ -24,7 +24,9 @@ import (
 var api *cluster.Cluster
 
 func TestMain(m *testing.M) {
-	cluster.Main(m, sites.Options(), func(ctx context.Context, c *cluster.Cluster) (err error) {
+	options := sites.Options()
+	options.Bundled = true
+	cluster.Main(m, options, func(ctx context.Context, c *cluster.Cluster) (err error) {
 		api = c
 		for _, site := range sites.Names(500) {
 			err = errors.Join(err, c.Create(ctx, sites.Group(site)))

@@ -37,7 +37,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	cluster.Main(m, cluster.Options{CRDs: fleet.CRDs(), Audit: true}, func(ctx context.Context, c *cluster.Cluster) (err error) {
+	cluster.Main(m, cluster.Options{CRDs: fleet.CRDs(), Bundled: true}, func(ctx context.Context, c *cluster.Cluster) (err error) {
 		if shared, err = fleet.Install(ctx, c, 0, 0); err != nil {
 			return err
 		}

@@ -29,7 +29,9 @@ import (
 var api *cluster.Cluster
 
 func TestMain(m *testing.M) {
-	cluster.Main(m, classes.ExampleOptions(), func(_ context.Context, c *cluster.Cluster) error {
+	options := classes.ExampleOptions()
+	options.Bundled = true
+	cluster.Main(m, options, func(_ context.Context, c *cluster.Cluster) error {
 		api = c
 		capi.EnableFeatures()
 		return c.ServeClusterAPIWebhooks()
