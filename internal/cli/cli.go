@@ -47,6 +47,7 @@ func Execute(ctx context.Context, operator Operator, args []string, streams Stre
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: host + " keelson"}
 	}
 	root.AddCommand(runCommand(operator), convertCommand(), renderCommand(operator.Renderers), uninstallCommand(operator.Scheme), versionCommand())
+	root.AddCommand(planCommand(operator.Scheme), migrateCommand(operator.Scheme), statusCommand(operator.Scheme))
 	root.SetArgs(args[1:])
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
