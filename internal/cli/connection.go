@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -26,8 +25,9 @@ import (
 
 // connection is what the commands that talk to a cluster share: kubectl's flags, -l and -o.
 type connection struct {
-	scheme *runtime.Scheme
-	config *genericclioptions.ConfigFlags
+	scheme     *runtime.Scheme
+	kubeconfig string
+	overrides  clientcmd.ConfigOverrides
 
 	namespace  string
 	namespaces machine.Namespaces
@@ -36,37 +36,53 @@ type connection struct {
 }
 
 func (c *connection) addFlags(command *cobra.Command, scheme *runtime.Scheme, namespaceUsage string) {
-	// The flags for certificates and tokens would crowd the help, and belong in a kubeconfig.
-	c.scheme, c.config = scheme, &genericclioptions.ConfigFlags{
-		KubeConfig: new(""), Context: new(""), ClusterName: new(""), AuthInfoName: new(""), Impersonate: new(""), ImpersonateGroup: &[]string{}, Timeout: new("0"),
-	}
+	c.scheme = scheme
 	flags := command.Flags()
-	c.config.AddFlags(flags)
+	// cli-runtime's ConfigFlags would do this too, but links kustomize into the operator.
+	kubectl := clientcmd.RecommendedConfigOverrideFlags("")
+	flags.StringVar(&c.kubeconfig, clientcmd.RecommendedConfigPathFlag, "", "kubeconfig file (default KUBECONFIG, or ~/.kube/config)")
+	kubectl.CurrentContext.BindStringFlag(flags, &c.overrides.CurrentContext)
+	kubectl.Timeout.BindStringFlag(flags, &c.overrides.Timeout)
+	kubectl.AuthOverrideFlags.Impersonate.BindStringFlag(flags, &c.overrides.AuthInfo.Impersonate)
+	kubectl.AuthOverrideFlags.ImpersonateGroups.BindStringArrayFlag(flags, &c.overrides.AuthInfo.ImpersonateGroups)
 	flags.StringVarP(&c.namespace, "namespace", "n", "", namespaceUsage)
 	addNamespaceFlags(flags, &c.namespaces.MAPI, &c.namespaces.CAPI)
 	flags.VarP(&c.selector, "selector", "l", "label selector, such as key=value or 'key in (a,b)'")
 	c.output.addFlag(command, "output", "o", "output format", outputWide, outputJSON, outputYAML)
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("context", c.completeContexts))
-	command.SetUsageTemplate(strings.ReplaceAll(command.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 80 "))
+	command.SetUsageFunc(wrappedUsage)
+}
+
+// wrappedUsage keeps the help within a narrow terminal.
+func wrappedUsage(command *cobra.Command) error {
+	_, err := fmt.Fprintf(command.OutOrStderr(), "Usage:\n  %s\n\nExamples:\n%s\n\nFlags:\n%s", command.UseLine(), command.Example, command.Flags().FlagUsagesWrapped(defaultWidth))
+	return err
+}
+
+func (c *connection) loader() clientcmd.ClientConfig {
+	return kubeconfigLoader(c.kubeconfig, &c.overrides)
+}
+
+// kubeconfigLoader finds the cluster as kubectl does.
+func kubeconfigLoader(path string, overrides *clientcmd.ConfigOverrides) clientcmd.ClientConfig {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = path
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 }
 
 func (c *connection) connect(command *cobra.Command) (*remote.Cluster, error) {
 	// The libraries would log what the command reports itself.
 	ctrl.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
-	loader := c.config.ToRawKubeConfigLoader()
-	config, err := loader.ClientConfig()
-	if raw, _ := loader.RawConfig(); clientcmd.IsEmptyConfig(err) || err == nil && len(raw.Clusters) == 0 && config.BearerTokenFile == "" {
-		return nil, errors.New("no cluster is configured; set --kubeconfig or KUBECONFIG")
-	} else if err != nil {
-		return nil, fmt.Errorf("load the kubeconfig: %w", err)
+	config, _, err := connect(c.loader())
+	if err != nil {
+		return nil, err
 	}
-	config.UserAgent = "keelson/" + Version()
 	return remote.Connect(command.Context(), config, c.scheme, c.namespaces)
 }
 
 func (c *connection) completeContexts(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	config, _ := c.config.ToRawKubeConfigLoader().RawConfig() // With no kubeconfig there is nothing to offer.
+	config, _ := c.loader().RawConfig() // With no kubeconfig there is nothing to offer.
 	return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
 }
 

@@ -23,25 +23,21 @@ func playMachines(ctx context.Context, s *stage) error {
 	if err != nil {
 		return err
 	}
-	settled := func(authority mapiv1.MachineAuthority) error {
+	migrate := func(to mapiv1.MachineAuthority) error {
 		return inOrder(
-			func() error { return s.await(ctx, func() error { return f.AllSettled(ctx, authority) }) },
-			func() error { return showMachines(ctx, s, f) })
-	}
-	handOver := func(to mapiv1.MachineAuthority) error {
-		sets, machines, err := f.Everything(ctx)
-		if err == nil {
-			s.say(`Each worker and set is patched with {"spec": {"authoritativeAPI": %q}}.`, to)
-			err = f.Request(ctx, to, append(machines, sets...)...)
-		}
-		return inOrder(func() error { return err }, func() error { return settled(to) })
+			func() error { return s.keelson(ctx, "migrate", "--to", string(to), "--all", "--yes") },
+			func() error { return f.AllSettled(ctx, to) })
 	}
 	return inOrder(
-		func() error { return s.keelson(ctx, "version") },
+		func() error { return s.keelson(ctx, "plan") },
 		func() error { return s.start("--controllers=machines,cluster,admission") },
-		func() error { return settled(mapiv1.MachineAuthorityMachineAPI) },
-		func() error { return handOver(mapiv1.MachineAuthorityClusterAPI) },
-		func() error { return handOver(mapiv1.MachineAuthorityMachineAPI) },
+		func() error {
+			return s.await(ctx, func() error { return f.AllSettled(ctx, mapiv1.MachineAuthorityMachineAPI) })
+		},
+		func() error { return migrate(mapiv1.MachineAuthorityClusterAPI) },
+		func() error { return s.keelson(ctx, "status") },
+		func() error { return showMachines(ctx, s, f) },
+		func() error { return migrate(mapiv1.MachineAuthorityMachineAPI) },
 		func() error {
 			ledger := standIns.Cloud.Ledger()
 			fmt.Printf("\nThe cloud's ledger: %d instances running, %d created, %d terminated, %d ever owned twice.\n",
