@@ -99,7 +99,7 @@ func (o *migrateOptions) run(command *cobra.Command) error {
 	}
 	if err == nil && !o.dryRun && len(schedule.Batches) > 0 {
 		if err = o.confirm(command); err == nil {
-			err = o.carryOut(ctx, s, cluster, items, schedule)
+			err = wrapped(command, o.carryOut(ctx, s, cluster, items, schedule))
 		}
 	}
 	if err == nil && len(schedule.Left) > 0 {
@@ -195,7 +195,7 @@ func (o *migrateOptions) carryOut(ctx context.Context, s *screen, cluster *remot
 		err = errors.New("interrupted; what was requested goes on, and the same command resumes")
 	case err != nil && !o.cancel:
 		s.say(red, 0, "Stopped after %d of %d.", shown.ended, shown.total)
-		s.say(plain, 0, "The same command resumes. 'keelson migrate --cancel' takes back the hand-overs that have not ended, and --to %s the others.", opposite(o.target()))
+		s.say(plain, 0, "To resume, run the same command. To take back the hand-overs that have not ended, run 'keelson migrate --cancel'. To roll back, use --to %s.", opposite(o.target()))
 	case err != nil:
 	case o.cancel:
 		s.say(green, 0, "Cancelled the hand-over of %s.", census(moved))
@@ -205,14 +205,24 @@ func (o *migrateOptions) carryOut(ctx context.Context, s *screen, cluster *remot
 	return errors.Join(err, s.flush())
 }
 
+// wrapped reports an error between words on a terminal, since what a hand-over waits for is a long sentence.
+func wrapped(command *cobra.Command, err error) error {
+	s := newScreen(command.ErrOrStderr(), choice{})
+	if err == nil || !s.terminal {
+		return err
+	}
+	s.say(plain, 0, "error: %v", err)
+	return errors.Join(errReported, s.flush())
+}
+
 // moveLatecomers moves the Machines that a set made while its template still named the old API.
 func (o *migrateOptions) moveLatecomers(ctx context.Context, migration *migrate.Migration, shown *progress, agreed []plan.Item) ([]standing.Ref, error) {
+	if !slices.ContainsFunc(agreed, func(item plan.Item) bool { return item.IsSet() }) {
+		return nil, nil
+	}
 	known := map[standing.Ref]bool{}
 	for i := range agreed {
 		known[agreed[i].Ref] = true
-	}
-	if !agreed[0].IsSet() {
-		return nil, nil
 	}
 	everything := o.planner
 	everything.selection = plan.Selection{}

@@ -49,15 +49,16 @@ func (p *progress) show(activity string) {
 	}
 	if p.last = line; p.terminal {
 		filled := barWidth * p.ended / p.total
-		p.WriteString(clearLine + finding.Shorten("["+strings.Repeat("=", filled)+strings.Repeat(" ", barWidth-filled)+"] "+line, p.width-1))
+		p.print(clearLine + finding.Shorten("["+strings.Repeat("=", filled)+strings.Repeat(" ", barWidth-filled)+"] "+line, p.width-1))
 	} else {
-		p.WriteString(line + "\n")
+		p.print(line + "\n")
 	}
-	_ = p.flush()
 }
 
 func (p *progress) end() {
 	if p.terminal {
-		p.WriteString(clearLine)
+		p.print(clearLine)
 	}
 }
+
+func (p *progress) print(text string) { _, _ = fmt.Fprint(p.out, text) }

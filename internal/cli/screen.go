@@ -51,7 +51,7 @@ type screen struct {
 func newScreen(out io.Writer, output choice) *screen {
 	s := &screen{out: out, width: defaultWidth, wide: output.value == outputWide}
 	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil { //nolint:gosec // A descriptor fits.
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
 			s.terminal, s.colour, s.width = true, printers.AllowsColorOutput(out), max(width, minWidth)
 		}
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -61,7 +62,8 @@ func (o *statusOptions) run(command *cobra.Command) error {
 		err = o.show(command, &first)
 	}
 	if err == nil && o.watch {
-		if err = o.follow(command, cluster, survey, first); ctx.Err() != nil {
+		// An interrupt is how a watch is meant to end.
+		if err = o.follow(command, cluster, survey, first); errors.Is(err, context.Cause(ctx)) {
 			return nil
 		}
 	}
@@ -141,7 +143,7 @@ func (s *screen) stuck(all []overview.Stuck) {
 	}
 	groups, sayRest := some(s, groups, stuckShown)
 	for _, g := range groups {
-		what := g.Ref.String()
+		what := g.String()
 		if g.To != "" {
 			what += ", moving to " + string(g.To)
 		} else if g.Namespace != "" && !g.IsSet() && g.Kind != "Machine" {
