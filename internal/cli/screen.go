@@ -42,7 +42,7 @@ const (
 
 // screen lays out text for people. Whatever it is given is shown as text, and never drives the terminal.
 type screen struct {
-	bytes.Buffer
+	text                   bytes.Buffer
 	out                    io.Writer
 	width                  int
 	terminal, colour, wide bool
@@ -59,7 +59,7 @@ func newScreen(out io.Writer, output choice) *screen {
 }
 
 func (s *screen) flush() error {
-	_, err := s.WriteTo(s.out)
+	_, err := s.text.WriteTo(s.out)
 	return err
 }
 
@@ -70,7 +70,7 @@ func (s *screen) say(look style, indent int, format string, args ...any) {
 		if s.colour && look != plain {
 			line = "\x1b[" + string(look) + "m" + line + "\x1b[0m"
 		}
-		s.WriteString(strings.Repeat(" ", indent) + line + "\n")
+		s.text.WriteString(strings.Repeat(" ", indent) + line + "\n")
 	}
 	for word := range strings.FieldsSeq(fmt.Sprintf(format, args...)) {
 		switch word = finding.Printable(word); {
@@ -87,8 +87,8 @@ func (s *screen) say(look style, indent int, format string, args ...any) {
 }
 
 func (s *screen) gap() {
-	if s.Len() > 0 {
-		s.WriteByte('\n')
+	if s.text.Len() > 0 {
+		s.text.WriteByte('\n')
 	}
 }
 
@@ -104,7 +104,7 @@ func (s *screen) table(rows [][]string) {
 	}
 	_ = writer.Flush()
 	for line := range strings.Lines(aligned.String()) {
-		s.WriteString(strings.TrimRight(line, " \n") + "\n")
+		s.text.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
 }
 

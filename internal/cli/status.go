@@ -104,7 +104,7 @@ func (o *statusOptions) show(command *cobra.Command, view *overview.Overview) er
 	s := newScreen(command.OutOrStdout(), o.output)
 	if o.watch {
 		if s.terminal {
-			s.WriteString(clearScreen)
+			s.text.WriteString(clearScreen)
 		}
 		s.say(plain, 0, "--- %s", time.Now().Format(time.TimeOnly))
 	}
