@@ -20,6 +20,7 @@ CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_TOOLS_VERSION)/controller
 GOLANGCI_LINT  := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 KUSTOMIZE      := $(TOOLS)/kustomize-$(KUSTOMIZE_VERSION)/kustomize
 KUBERNETES     := $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)
+export PROMTOOL ?= $(or $(shell command -v promtool),$(TOOLS)/promtool/promtool)
 
 export KUBEBUILDER_ASSETS ?= $(KUBERNETES)/bin
 ifdef KEELSON_CRDS
@@ -45,7 +46,7 @@ test: assets ## Run the tests, against a real API server
 	go -C test/bundle test -count 1 .
 
 e2e: PLATFORMS = $(shell go env GOOS)/$(shell go env GOARCH)
-e2e: build dist assets $(KUBEBUILDER) ## Run the tests that need other programs, or a release
+e2e: build dist assets $(KUBEBUILDER) $(PROMTOOL) ## Run the tests that need other programs, or a release
 	KUBEBUILDER=$(KUBEBUILDER) go test -tags e2e -timeout 60m -p 1 -count 1 $(ARGS) ./test/e2e/...
 
 lint: $(GOLANGCI_LINT) $(ACTIONLINT) ## Run actionlint, go vet and golangci-lint
@@ -113,6 +114,12 @@ $(ACTIONLINT):
 
 $(KUBEBUILDER):
 	GOBIN=$(@D) go install sigs.k8s.io/kubebuilder/v4@$(KUBEBUILDER_VERSION)
+
+# conda-forge's Prometheus lacks promtool, and its module cannot be installed by go. Debian's is unpacked, which needs no root.
+$(TOOLS)/promtool/promtool:
+	mkdir -p $(@D)/apt/lists/partial
+	cd $(@D) && apt="apt-get -qq -o Dir::State::Lists=$(@D)/apt/lists -o Dir::Cache=$(@D)/apt" && $$apt update && \
+		{ $$apt download promtool || $$apt download prometheus; } && dpkg-deb --extract *.deb apt && mv apt/usr/bin/promtool . && rm -r apt *.deb
 
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_TOOLS_VERSION)

@@ -135,7 +135,7 @@ func (o *runOptions) run(command *cobra.Command, operator Operator) error {
 	ctrl.SetLogger(o.Log)
 	klog.SetLogger(o.Log)
 
-	cfg, namespace, err := connect(o.kubeconfig)
+	cfg, namespace, err := connect(kubeconfigLoader(o.kubeconfig, nil))
 	if err != nil {
 		return err
 	}
@@ -151,11 +151,7 @@ func (o *runOptions) run(command *cobra.Command, operator Operator) error {
 	return mgr.Start(command.Context())
 }
 
-// connect finds the cluster as kubectl does.
-func connect(kubeconfig string) (cfg *rest.Config, namespace string, err error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = kubeconfig
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil)
+func connect(loader clientcmd.ClientConfig) (cfg *rest.Config, namespace string, err error) {
 	if cfg, err = loader.ClientConfig(); clientcmd.IsEmptyConfig(err) {
 		return nil, "", errors.New("no cluster is configured; set --kubeconfig or KUBECONFIG")
 	} else if err != nil {

@@ -49,7 +49,7 @@ deleted, or a ClusterClass uses a PatchLibrary. It is safe to run again.`,
 }
 
 func (o *uninstallOptions) run(command *cobra.Command, scheme *runtime.Scheme) error {
-	cfg, _, err := connect(o.kubeconfig)
+	cfg, _, err := connect(kubeconfigLoader(o.kubeconfig, nil))
 	if err != nil {
 		return err
 	}

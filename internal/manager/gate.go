@@ -29,6 +29,8 @@ const discoveryLag = 5 * time.Second
 // WaitError says what a controller is waiting for, and what would end the wait.
 type WaitError struct {
 	Reason string
+	// StandsBy is set if all that is in the way is the component that the controller replaces.
+	StandsBy bool
 	// Poll is set if no watch will tell when the wait is over.
 	Poll time.Duration
 	// Report, if set, says the same in a status. It is called once the controller has stopped, and again if it fails.

@@ -62,7 +62,7 @@ func (g *Gate) Running(ctx context.Context, incumbent Incumbent) (bool, error) {
 func (g *Gate) StandBy(ctx context.Context, incumbent Incumbent) error {
 	running, err := g.Running(ctx, incumbent)
 	if running {
-		return Waiting("%s", incumbent.Standby())
+		return &WaitError{Reason: incumbent.Standby(), StandsBy: true}
 	}
 	return err
 }

@@ -61,7 +61,13 @@ func New(cfg *rest.Config, options Options) (ctrl.Manager, error) {
 	cfg.QPS = -1
 	cfg.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
 	profile := &tlsProfile{}
-	mgr, err := ctrl.NewManager(cfg, managerOptions(options, profile))
+	reported, ctrlOptions := &states{}, managerOptions(options, profile)
+	if options.Election.Enabled {
+		if ctrlOptions.LeaderElectionResourceLockInterface, err = reported.lock(cfg, options.Election); err != nil {
+			return nil, err
+		}
+	}
+	mgr, err := ctrl.NewManager(cfg, ctrlOptions)
 	if err != nil {
 		return nil, fmt.Errorf("create the manager: %w", err)
 	}
@@ -76,23 +82,26 @@ func New(cfg *rest.Config, options Options) (ctrl.Manager, error) {
 		held = &leases{client: leaseClient, identity: "keelson/" + own.String(), own: own}
 	}
 	caches := newPool(mgr)
-	supervise := func(controller Controller, prepare func(context.Context, *Gate) (Plan, error), leaderOnly bool) error {
+	supervise := func(controller Controller, part string, prepare func(context.Context, *Gate) (Plan, error), leaderOnly bool) error {
 		gate, err := newGate(caches, append(controller.Caches(options.Settings), crdCache), options.Settings, profile)
 		if err != nil {
 			return err
 		}
-		return mgr.Add(&supervisor{prepareFunc: prepare, leaderOnly: leaderOnly, gate: gate, leases: held, log: options.Log.WithName(controller.Name())})
+		return mgr.Add(&supervisor{
+			prepareFunc: prepare, leaderOnly: leaderOnly, gate: gate, leases: held,
+			log: options.Log.WithName(controller.Name()), report: reported.reporter(part),
+		})
 	}
 	err = errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping))
 	servesTLS := options.MetricsAddress != "0"
 	for _, controller := range options.Controllers {
-		err = errors.Join(err, supervise(controller, controller.Prepare, true))
+		err = errors.Join(err, supervise(controller, controller.Name(), controller.Prepare, true))
 		if serving, ok := controller.(EveryReplica); ok {
-			err, servesTLS = errors.Join(err, supervise(controller, serving.PrepareEveryReplica, false)), true
+			err, servesTLS = errors.Join(err, supervise(controller, controller.Name()+"/server", serving.PrepareEveryReplica, false)), true
 		}
 	}
 	if servesTLS {
-		err = errors.Join(err, supervise(profile, profile.Prepare, false))
+		err = errors.Join(err, supervise(profile, profile.Name(), profile.Prepare, false))
 	}
 	return mgr, err
 }

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	ctrl "sigs.k8s.io/controller-runtime"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/keelson-operator/keelson/internal/heartbeat"
 )
 
 const (
@@ -25,6 +27,7 @@ type supervisor struct {
 	gate        *Gate
 	leases      *leases
 	log         logr.Logger
+	report      func(heartbeat.State, string)
 
 	said    string
 	current *run
@@ -62,6 +65,7 @@ func (s *supervisor) Start(ctx context.Context) error {
 			s.current, s.said = nil, ""
 			if ctx.Err() == nil {
 				s.log.Error(err, "Stopped, and will start again")
+				s.report(heartbeat.Failing, fmt.Sprint(err))
 			}
 			select {
 			case <-ctx.Done():
@@ -78,6 +82,7 @@ func (s *supervisor) check(ctx context.Context) time.Duration {
 	if wait, waiting := errors.AsType[*WaitError](err); waiting {
 		s.stop()
 		s.say("Waiting", wait.Reason)
+		s.report(wait.state(), wait.Reason)
 		if wait.Report != nil {
 			ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
 			defer cancel()
@@ -92,6 +97,9 @@ func (s *supervisor) check(ctx context.Context) time.Duration {
 		// A failed look is no reason to stop a controller that runs.
 		if ctx.Err() == nil {
 			s.say("Cannot tell whether to run", err.Error())
+		}
+		if s.current == nil {
+			s.report(heartbeat.Failing, err.Error())
 		}
 		return retryDelay
 	}
@@ -124,6 +132,9 @@ func (s *supervisor) start(ctx context.Context, plan Plan) {
 	ctx, stop := context.WithCancel(ctx)
 	started := &run{variant: plan.Variant, stop: stop, ended: make(chan error, 1)}
 	s.current, s.said = started, ""
+	if s.leases != nil && len(plan.Leases) > 0 {
+		s.report(heartbeat.StandingBy, fmt.Sprintf("it does not hold the Leases %v yet", plan.Leases))
+	}
 	go func() {
 		started.ended <- s.leases.holding(ctx, s.log, plan.Leases, func(ctx context.Context) error { return s.work(ctx, plan) })
 	}()
@@ -136,6 +147,7 @@ func (s *supervisor) work(ctx context.Context, plan Plan) error {
 		return fmt.Errorf("set up: %w", err)
 	}
 	s.log.Info("Running")
+	s.report(heartbeat.Running, "")
 	for _, runnable := range mgr.runnables {
 		group.Go(func() error { return runnable.Start(ctx) })
 	}

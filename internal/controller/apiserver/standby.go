@@ -48,7 +48,7 @@ func standBy(ctx context.Context, gate *manager.Gate) error {
 	if standby == nil {
 		return err
 	}
-	return &manager.WaitError{Reason: standby.Message, Poll: standby.For, Report: func(ctx context.Context) error {
+	return &manager.WaitError{Reason: standby.Message, StandsBy: true, Poll: standby.For, Report: func(ctx context.Context) error {
 		marked := in.Operator.DeepCopy()
 		health.MarkStandby(marked, *standby, time.Now())
 		return status.Write(ctx, gate.Manager().GetClient(), in.Operator, marked)

@@ -16,6 +16,7 @@ import (
 	"github.com/keelson-operator/keelson/internal/controller/prereq"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/manager"
+	"github.com/keelson-operator/keelson/internal/metrics"
 )
 
 // +kubebuilder:rbac:groups=machine.openshift.io,resources=machines,verbs=get;list;watch;create;patch;delete
@@ -96,5 +97,6 @@ func setup(ctx context.Context, mgr ctrl.Manager, platform machine.Platform, wri
 	return errors.Join(
 		o.watchSets(mgr).Complete(newReconciler(o.sets)),
 		o.watchMachines(mgr).Complete(newReconciler(o.machines)),
+		mgr.Add(metrics.Machines{Cache: mgr.GetCache(), Namespace: o.namespaces.MAPI, Events: recorder}),
 		setupUserData(ctx, mgr, o.namespaces))
 }
