@@ -286,6 +286,14 @@ spec:
           - infrastructure.cluster.x-k8s.io
           resources:
           - awsclusters
+          - azureclusteridentities
+          - azureclusters
+          - gcpclusters
+          - ibmpowervsclusters
+          - metal3clusters
+          - nutanixclusters
+          - openstackclusters
+          - vsphereclusters
           verbs:
           - create
           - get
@@ -296,6 +304,13 @@ spec:
           - infrastructure.cluster.x-k8s.io
           resources:
           - awsclusters/status
+          - azureclusters/status
+          - gcpclusters/status
+          - ibmpowervsclusters/status
+          - metal3clusters/status
+          - nutanixclusters/status
+          - openstackclusters/status
+          - vsphereclusters/status
           verbs:
           - patch
         - apiGroups:
@@ -414,6 +429,13 @@ spec:
           - infrastructure.cluster.x-k8s.io
           resources:
           - awsclusters
+          - azureclusters
+          - gcpclusters
+          - ibmpowervsclusters
+          - metal3clusters
+          - nutanixclusters
+          - openstackclusters
+          - vsphereclusters
           verbs:
           - list
           - watch
@@ -422,6 +444,20 @@ spec:
           resources:
           - awsmachines
           - awsmachinetemplates
+          - azuremachines
+          - azuremachinetemplates
+          - gcpmachines
+          - gcpmachinetemplates
+          - ibmpowervsmachines
+          - ibmpowervsmachinetemplates
+          - metal3machines
+          - metal3machinetemplates
+          - nutanixmachines
+          - nutanixmachinetemplates
+          - openstackmachines
+          - openstackmachinetemplates
+          - vspheremachines
+          - vspheremachinetemplates
           verbs:
           - create
           - delete
@@ -433,6 +469,15 @@ spec:
           - infrastructure.cluster.x-k8s.io
           resources:
           - awsmachines/status
+          - azuremachines/status
+          - gcpmachines/status
+          - ibmpowervsmachines/status
+          - metal3machines/status
+          - nutanixmachines/status
+          - openstackmachines/status
+          - openstackservers
+          - vspheremachines/status
+          - vspherevms
           verbs:
           - patch
         - apiGroups:

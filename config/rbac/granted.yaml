@@ -81,6 +81,14 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsclusters
+  - azureclusteridentities
+  - azureclusters
+  - gcpclusters
+  - ibmpowervsclusters
+  - metal3clusters
+  - nutanixclusters
+  - openstackclusters
+  - vsphereclusters
   verbs:
   - create
   - get
@@ -91,6 +99,13 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsclusters/status
+  - azureclusters/status
+  - gcpclusters/status
+  - ibmpowervsclusters/status
+  - metal3clusters/status
+  - nutanixclusters/status
+  - openstackclusters/status
+  - vsphereclusters/status
   verbs:
   - patch
 - apiGroups:
@@ -226,6 +241,13 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsclusters
+  - azureclusters
+  - gcpclusters
+  - ibmpowervsclusters
+  - metal3clusters
+  - nutanixclusters
+  - openstackclusters
+  - vsphereclusters
   verbs:
   - list
   - watch
@@ -234,6 +256,20 @@ rules:
   resources:
   - awsmachines
   - awsmachinetemplates
+  - azuremachines
+  - azuremachinetemplates
+  - gcpmachines
+  - gcpmachinetemplates
+  - ibmpowervsmachines
+  - ibmpowervsmachinetemplates
+  - metal3machines
+  - metal3machinetemplates
+  - nutanixmachines
+  - nutanixmachinetemplates
+  - openstackmachines
+  - openstackmachinetemplates
+  - vspheremachines
+  - vspheremachinetemplates
   verbs:
   - create
   - delete
@@ -245,6 +281,15 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsmachines/status
+  - azuremachines/status
+  - gcpmachines/status
+  - ibmpowervsmachines/status
+  - metal3machines/status
+  - nutanixmachines/status
+  - openstackmachines/status
+  - openstackservers
+  - vspheremachines/status
+  - vspherevms
   verbs:
   - patch
 - apiGroups:

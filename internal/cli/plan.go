@@ -29,14 +29,15 @@ const groupsShown = 12
 // planner is what plan and migrate share: which objects, and where to.
 type planner struct {
 	connection
-	to          choice
-	sets        []string
-	clusterName string
-	selection   plan.Selection
+	to        choice
+	sets      []string
+	known     inventory
+	selection plan.Selection
 }
 
 func (p *planner) addFlags(command *cobra.Command, scheme *runtime.Scheme) {
 	p.connection.addFlags(command, scheme, "the same as --mapi-namespace")
+	p.known.addAccountFlags(command.Flags())
 	p.to.addFlag(command, "to", "", "the API to move to", string(lifecycle.ClusterAPI), string(lifecycle.MachineAPI))
 	command.Flags().StringSliceVar(&p.sets, "set", nil, "a MachineSet, with its Machines; repeat it for more")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("set", p.completeNames(machine.KindMachineSet)))
@@ -70,8 +71,8 @@ func (p *planner) planLive(ctx context.Context, cluster *remote.Cluster) ([]plan
 }
 
 func (p *planner) plan(fleet *plan.Fleet, infrastructure *configv1.Infrastructure) ([]plan.Item, error) {
-	known := inventory{clusterName: p.clusterName, namespaces: p.namespaces, infrastructure: infrastructure}
-	fleet.Converter = known.forPlan
+	p.known.namespaces, p.known.infrastructure = p.namespaces, infrastructure
+	fleet.Converter = p.known.forPlan
 	return p.selection.Of(plan.Make(fleet, p.target()))
 }
 
@@ -119,7 +120,7 @@ blocked.`,
 	}
 	o.addFlags(command, scheme)
 	command.Flags().StringArrayVarP(&o.files.paths, "filename", "f", nil, "file, folder or must-gather to read in place of a cluster, or - for standard input")
-	command.Flags().StringVar(&o.clusterName, "cluster-name", "", "the cluster's infrastructure name, for files that do not give it")
+	command.Flags().StringVar(&o.known.clusterName, "cluster-name", "", "the cluster's infrastructure name, for files that do not give it")
 	return command
 }
 

@@ -60,8 +60,8 @@ type Traits struct {
 
 	// PausesSilently is true if the provider obeys the paused annotation but reports no Paused condition.
 	PausesSilently bool
-	// Delegates is true if an InfraMachine owns a further object, whose deletion ends the instance even during a pause.
-	Delegates bool
+	// Delegate is nil unless the provider runs an instance through a further object.
+	Delegate *Delegate
 	// ManagesCluster is true if the provider must fill in its InfraCluster's status itself.
 	ManagesCluster bool
 
@@ -69,6 +69,13 @@ type Traits struct {
 	Credentials CredentialsSource
 	// AccountFlag is the command's flag for Cluster.Account, if the platform has use for one.
 	AccountFlag string
+}
+
+// Delegate is an object that an InfraMachine owns. It has a pause of its own, and its deletion ends the instance.
+type Delegate struct {
+	Kind, Version string
+	// NamedAfterMachine is true if it has the CAPI Machine's name, not the InfraMachine's.
+	NamedAfterMachine bool
 }
 
 // CredentialsSource names a Secret in CAPI's namespace, or in MAPI's.

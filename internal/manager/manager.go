@@ -61,6 +61,7 @@ func New(cfg *rest.Config, options Options) (ctrl.Manager, error) {
 	cfg.QPS = -1
 	cfg.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
 	profile := &tlsProfile{}
+	var err error
 	reported, ctrlOptions := &states{}, managerOptions(options, profile)
 	if options.Election.Enabled {
 		if ctrlOptions.LeaderElectionResourceLockInterface, err = reported.lock(cfg, options.Election); err != nil {

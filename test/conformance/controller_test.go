@@ -179,7 +179,9 @@ func (s *scene) vetoBlocks(edit string) {
 }
 
 func (s *scene) handOverAndBack() {
+	delegate := s.addPausedDelegate()
 	s.HandOver(underCAPI, s.worker, s.set)
+	s.checkPaused(delegate, false)
 	cluster.Eventually(s.T, func() error {
 		return cluster.Expect(s.cloud.IsRunBy(standin.Provider, s.providerID), "the provider has not adopted the instance: %+v", s.cloud.Ledger())
 	})
@@ -198,6 +200,7 @@ func (s *scene) handOverAndBack() {
 	})
 	resume()
 	s.AwaitSettled(underMAPI, s.set, s.worker)
+	s.checkPaused(delegate, true)
 
 	// This replaces an InfraMachine that the provider has run.
 	s.editProviderSpec(strings.ReplaceAll(s.edit, "edited", "replaced"))

@@ -45,6 +45,14 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsclusters
+  - azureclusteridentities
+  - azureclusters
+  - gcpclusters
+  - ibmpowervsclusters
+  - metal3clusters
+  - nutanixclusters
+  - openstackclusters
+  - vsphereclusters
   verbs:
   - create
   - get
@@ -55,6 +63,13 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsclusters/status
+  - azureclusters/status
+  - gcpclusters/status
+  - ibmpowervsclusters/status
+  - metal3clusters/status
+  - nutanixclusters/status
+  - openstackclusters/status
+  - vsphereclusters/status
   verbs:
   - patch
 - apiGroups:

@@ -122,6 +122,13 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsclusters
+  - azureclusters
+  - gcpclusters
+  - ibmpowervsclusters
+  - metal3clusters
+  - nutanixclusters
+  - openstackclusters
+  - vsphereclusters
   verbs:
   - list
   - watch
@@ -130,6 +137,20 @@ rules:
   resources:
   - awsmachines
   - awsmachinetemplates
+  - azuremachines
+  - azuremachinetemplates
+  - gcpmachines
+  - gcpmachinetemplates
+  - ibmpowervsmachines
+  - ibmpowervsmachinetemplates
+  - metal3machines
+  - metal3machinetemplates
+  - nutanixmachines
+  - nutanixmachinetemplates
+  - openstackmachines
+  - openstackmachinetemplates
+  - vspheremachines
+  - vspheremachinetemplates
   verbs:
   - create
   - delete
@@ -141,6 +162,15 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsmachines/status
+  - azuremachines/status
+  - gcpmachines/status
+  - ibmpowervsmachines/status
+  - metal3machines/status
+  - nutanixmachines/status
+  - openstackmachines/status
+  - openstackservers
+  - vspheremachines/status
+  - vspherevms
   verbs:
   - patch
 - apiGroups:

@@ -30,6 +30,7 @@ import (
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachines;azuremachines;gcpmachines;ibmpowervsmachines;metal3machines;nutanixmachines;openstackmachines;vspheremachines;awsmachinetemplates;azuremachinetemplates;gcpmachinetemplates;ibmpowervsmachinetemplates;metal3machinetemplates;nutanixmachinetemplates;openstackmachinetemplates;vspheremachinetemplates,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachines/status;azuremachines/status;gcpmachines/status;ibmpowervsmachines/status;metal3machines/status;nutanixmachines/status;openstackmachines/status;vspheremachines/status,verbs=patch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclusters;azureclusters;gcpclusters;ibmpowervsclusters;metal3clusters;nutanixclusters;openstackclusters;vsphereclusters,verbs=list;watch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=openstackservers;vspherevms,verbs=patch
 // +kubebuilder:rbac:groups=config.openshift.io,resources=infrastructures;clusterversions;featuregates,verbs=list;watch
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingadmissionpolicybindings,verbs=list;watch
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
@@ -92,7 +93,10 @@ func setup(ctx context.Context, mgr ctrl.Manager, platform machine.Platform, wri
 	}
 	recorder := mgr.GetEventRecorder(apply.FieldOwner)
 	newReconciler := func(observe observeFunc) *reconciler {
-		return &reconciler{observe: observe, client: c, live: o.live, events: recorder, stuckAfter: settings.StuckAfter, started: time.Now()}
+		return &reconciler{
+			observe: observe, delegate: platform.Traits().Delegate, client: c, live: o.live,
+			events: recorder, stuckAfter: settings.StuckAfter, started: time.Now(),
+		}
 	}
 	return errors.Join(
 		o.watchSets(mgr).Complete(newReconciler(o.sets)),

@@ -17,6 +17,7 @@ import (
 
 	"github.com/keelson-operator/keelson/internal/apply"
 	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
 	"github.com/keelson-operator/keelson/internal/manager"
@@ -36,6 +37,7 @@ const (
 // reconciler takes the steps of a pair, Machines or sets, until none is left.
 type reconciler struct {
 	observe    observeFunc
+	delegate   *machine.Delegate
 	client     client.Client
 	live       client.Reader
 	events     events.EventRecorder

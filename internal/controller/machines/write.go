@@ -17,6 +17,9 @@ import (
 
 // write sends one request, locked to the version that was observed, and returns the target as it is then stored.
 func (r *reconciler) write(ctx context.Context, decision *pair.Decision) (stored client.Object, gone bool, err error) {
+	if err := r.pauseDelegate(ctx, decision); err != nil {
+		return nil, false, err
+	}
 	stored = decision.After
 	switch {
 	case decision.Verb == lifecycle.Delete:

@@ -77,7 +77,7 @@ func (p *Machines) view(now metav1.Time) *view {
 // observeProvider takes the annotation for the acknowledgement of a provider that gives none.
 func (p *Machines) observeProvider(v *view) {
 	traits, facts := p.Converter.Platform.Traits(), &v.state.Infra
-	v.infraDelegates = traits.Delegates && facts.Guarded
+	v.infraDelegates = traits.Delegate != nil && facts.Guarded
 	if traits.PausesSilently && p.Infra != nil && facts.Ack == lifecycle.AckNone {
 		if facts.Ack = lifecycle.AckRunning; facts.Paused {
 			facts.Ack = lifecycle.AckPaused

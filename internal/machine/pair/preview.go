@@ -18,6 +18,10 @@ func Preview(p Pair) finding.List {
 		kind, _, _ := strings.Cut(f.Object, "/")
 		return f.Reason == MissingObject && strings.HasSuffix(kind, "Cluster")
 	})
+	for _, veto := range v.veto {
+		veto.Severity = finding.Refusal
+		found = append(found, veto)
+	}
 	if v.state.Provisioning {
 		found.At("spec.providerID").Refuse(finding.Reason(lifecycle.InstanceNotKnown), Explain(lifecycle.InstanceNotKnown), "wait until it runs, or delete it")
 	}

@@ -118,13 +118,6 @@ func (p *pairs) preview(object pair.Object, s *standing.Standing) finding.List {
 		found = append(found, pair.Preview(p.ofSet(object, around))...)
 	case *mapiv1.Machine:
 		found = append(found, pair.Preview(p.ofMachine(object, around))...)
-		if s.Source == lifecycle.MachineAPI {
-			converted, _ := around.Converter.MachineToCAPI(object)
-			for _, veto := range converted.Veto {
-				veto.Severity = finding.Refusal
-				found = append(found, veto)
-			}
-		}
 	}
 	// Only the controller can know that the API server turned a mirror down.
 	if stored := s.SyncCondition; s.Sync == standing.Refused && !found.Refused() && isRejection(stored.Reason) {

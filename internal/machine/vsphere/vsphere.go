@@ -35,7 +35,7 @@ var Platform machine.Platform = &adapter.Of[mapiv1.VSphereMachineProviderSpec, m
 		ProviderSpecKind: "VSphereMachineProviderSpec",
 		Finalizer:        "vspheremachine.infrastructure.cluster.x-k8s.io",
 		MutableFields:    []string{"providerID"},
-		Delegates:        true,
+		Delegate:         &machine.Delegate{Kind: "VSphereVM", Version: "v1beta1", NamedAfterMachine: true},
 		Credentials:      machine.CredentialsSource{Name: credentialsSecret, InMAPI: true},
 	},
 	APIVersion:        mapiv1.GroupVersion.String(),

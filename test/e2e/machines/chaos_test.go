@@ -5,6 +5,7 @@ package machines_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -58,6 +59,10 @@ func TestAMassHandOverSurvivesKillsAndAnAPIServerRestart(t *testing.T) {
 		s.Must(startKeelson())
 		patiently(s, func() error { return allSettled(s, to, all) })
 	}
+	// A restarted API server denies the creates that a policy compares with twins until it has discovered their kind.
+	patiently(s, func() error {
+		return errors.Join(s.Create(t.Context(), s.Set("probe", 0), client.DryRunAll), s.Create(t.Context(), s.Machine("probe", nil), client.DryRunAll))
+	})
 	s.quiet()
 	for _, s := range scenes {
 		s.awaitFleet(10, 0, 0)

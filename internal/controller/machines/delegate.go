@@ -1,0 +1,40 @@
+package machines
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/keelson-operator/keelson/internal/machine"
+	"github.com/keelson-operator/keelson/internal/machine/infra"
+	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
+	"github.com/keelson-operator/keelson/internal/machine/pair"
+)
+
+// pauseDelegate pauses or releases an InfraMachine's delegate along with it.
+// The delegate goes first, so that the step is still due after a crash between the two writes.
+func (r *reconciler) pauseDelegate(ctx context.Context, decision *pair.Decision) error {
+	value, changes := map[lifecycle.Verb]string{lifecycle.Pause: `""`, lifecycle.Unpause: "null"}[decision.Verb]
+	if !changes || r.delegate == nil || decision.Target != lifecycle.Infra {
+		return nil
+	}
+	delegate := &metav1.PartialObjectMetadata{
+		TypeMeta:   metav1.TypeMeta{APIVersion: infra.Group + "/" + r.delegate.Version, Kind: r.delegate.Kind},
+		ObjectMeta: metav1.ObjectMeta{Namespace: decision.Before.GetNamespace(), Name: decision.Before.GetName()},
+	}
+	if owner := machine.OwnerOf(decision.Before, machine.KindMachine); owner != nil && r.delegate.NamedAfterMachine {
+		delegate.Name = owner.Name
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, capiv1.PausedAnnotation, value)
+	// No cache holds delegates, so none can be waited for.
+	err := r.client.Patch(ctx, delegate, client.RawPatch(types.MergePatchType, patch), client.DisableReadYourWritesConsistency)
+	if meta.IsNoMatchError(err) {
+		return nil
+	}
+	return client.IgnoreNotFound(err)
+}
