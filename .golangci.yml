@@ -31,7 +31,7 @@ linters:
         deciding:
           files:
             - "**/api/**"
-            - "**/internal/{machine,apiserver,mesh,override,topology,finding,condition,jsondoc}/**"
+            - "**/internal/{machine,apiserver,mesh,override,topology,finding,condition,jsondoc,overview,heartbeat}/**"
             - "!$test"
           deny:
             - {pkg: k8s.io/client-go/rest, desc: a deciding package takes no client}

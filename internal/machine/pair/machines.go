@@ -122,14 +122,13 @@ func (p *Machines) viewToCAPI(v *view, now metav1.Time) {
 	}
 
 	converted, found := p.Converter.MachineToCAPI(p.MAPI)
-	v.findings = append(v.findings, found...)
+	v.findings, v.veto = append(v.findings, found...), converted.Veto
 	if p.CAPI != nil {
 		requireKind(p.CAPI.Spec.InfrastructureRef, p.kinds().Machine, v.findings.In("Machine/"+p.CAPI.Name, "spec.infrastructureRef"))
 	}
 	if v.findings.Refused() {
 		return
 	}
-	v.veto = converted.Veto
 	p.followRunningSet(converted.Object, converted.Infra, &v.findings)
 
 	v.want.capi = converted.Object

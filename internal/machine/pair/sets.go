@@ -131,10 +131,10 @@ func (p *Sets) viewToCAPI(v *view, now metav1.Time) {
 		s.OwnersDiffer = !ownedAs(p.CAPI, v.owners)
 	}
 	converted, found := p.Converter.SetToCAPI(p.MAPI)
+	v.veto = append(v.veto, converted.Veto...)
 	if v.findings = append(v.findings, found...); v.findings.Refused() {
 		return
 	}
-	v.veto = append(v.veto, converted.Veto...)
 	p.chooseTemplate(v, converted.Infra)
 	converted.Object.Spec.Template.Spec.InfrastructureRef.Name = v.want.infra.GetName()
 	v.want.capi = converted.Object
