@@ -19,7 +19,10 @@ func Preview(p Pair) finding.List {
 		return f.Reason == MissingObject && strings.HasSuffix(kind, "Cluster")
 	})
 	for _, veto := range v.veto {
-		veto.Severity = finding.Refusal
+		// A set is blocked through its Machines, so an empty one is only warned.
+		if veto.Severity = finding.Refusal; v.state.IsSet {
+			veto.Severity = finding.Warning
+		}
 		found = append(found, veto)
 	}
 	if v.state.Provisioning {

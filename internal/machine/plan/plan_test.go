@@ -52,8 +52,8 @@ func outcomes(items []plan.Item) (all []string) {
 	return all
 }
 
-func TestAVetoOfTheTemplateBlocksEverySetAndItsMachines(t *testing.T) {
-	expect(t, outcomes(plan.Make(twoSets(vetoing{}), lifecycle.ClusterAPI)), "[empty:blocked w:blocked master:skipped w-0:blocked w-1:blocked w-2:blocked]")
+func TestAVetoBlocksMachinesAndTheirSetButNotAnEmptyOne(t *testing.T) {
+	expect(t, outcomes(plan.Make(twoSets(vetoing{}), lifecycle.ClusterAPI)), "[empty:moves w:blocked master:skipped w-0:blocked w-1:blocked w-2:blocked]")
 }
 
 func TestAMachineWithNoInstanceYetHoldsBackItsWholeSet(t *testing.T) {

@@ -99,7 +99,7 @@ func nodeAddedAndRemoved(t *testing.T) {
 	added.Spec.Unschedulable = true
 	cluster.Must(t, plane.Add(t.Context(), added))
 	awaits(t, health.DeploymentDegraded, "True/UnavailablePod", "is not scheduled")
-	cluster.Must(t, plane.Says(t.Context(), health.DeploymentProgressing, "False/AsExpected"))
+	awaits(t, health.DeploymentProgressing, "False/AsExpected")
 	cluster.Must(t, plane.Edit(t.Context(), client.ObjectKeyFromObject(added), added, func() { added.Spec.Unschedulable = false }))
 	settled(t, 4, controlplane.Runs(controlplane.NextImage))
 	grown := pods(t)

@@ -4,6 +4,7 @@ package machines_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -115,7 +116,7 @@ func TestEveryDeletion(t *testing.T) {
 				// The first Machine is run by the other API.
 				moved := s.members()[:1]
 				if authority == underCAPI {
-					moved = append(s.members()[1:], s.set)
+					moved = slices.Concat(s.members()[1:], []client.Object{s.set})
 				}
 				s.HandOver(underCAPI, moved...)
 				s.Remove([]client.Object{s.set, s.CAPISet(s.name)}[side])
