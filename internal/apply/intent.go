@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	builtin "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/keelson-operator/keelson/internal/jsondoc"
@@ -89,6 +90,10 @@ func (i intent) isMetBy(stored client.Object) bool {
 	}
 	if i.confidential {
 		return hasValues()
+	}
+	// A built-in kind has a schema throughout, so its cache may drop the values.
+	if builtin.Scheme.Recognizes(i.kind) {
+		return true
 	}
 	wholes := set.wholes(fields)
 	return len(wholes) == 0 || jsondoc.Contains(jsondoc.Tree(stored), wholes)
