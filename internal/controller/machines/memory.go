@@ -41,22 +41,23 @@ func (m *memory) keep(name string, n notes) {
 	}
 }
 
-func (n *notes) overdue(after time.Duration) bool {
-	return !n.blockedSince.IsZero() && time.Since(n.blockedSince) >= after
+func (n *notes) overdue(after time.Duration, now time.Time) bool {
+	return !n.blockedSince.IsZero() && now.Sub(n.blockedSince) >= after
 }
 
 // waitFor notes the end of a pass, and returns how long it is until its blocker is overdue, or 0.
-func (n *notes) waitFor(blocker lifecycle.Blocker, after time.Duration) time.Duration {
+// It counts from when the pass decided, so that a deadline that went by since then still brings another.
+func (n *notes) waitFor(blocker lifecycle.Blocker, after time.Duration, decided time.Time) time.Duration {
 	n.rejection, n.yieldUntil = nil, time.Time{}
 	if blocker == "" {
 		n.blockedSince = time.Time{}
 		return 0
 	}
 	if n.blockedSince.IsZero() {
-		n.blockedSince = time.Now()
+		n.blockedSince = decided
 		return max(after, time.Millisecond)
 	}
-	return max(after-time.Since(n.blockedSince), 0)
+	return max(after-decided.Sub(n.blockedSince), 0)
 }
 
 // isNews reports whether a notice has yet to be given, by this process or an earlier one.

@@ -58,7 +58,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 
 	var previous lifecycle.Step
 	for range maxSteps {
-		decision, invalid := pair.Decide(p, notes.overdue(r.stuckAfter), metav1.Now())
+		now := metav1.Now()
+		decision, invalid := pair.Decide(p, notes.overdue(r.stuckAfter, now.Time), now)
 		if decision.Live && !live {
 			live = true
 			if p, err = r.observe(ctx, name, live); err != nil {
@@ -70,7 +71,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 			return ctrl.Result{RequeueAfter: left}, nil
 		}
 		if decision.Verb == lifecycle.Report {
-			return r.report(ctx, &decision, &notes, invalid)
+			return r.report(ctx, &decision, &notes, now.Time, invalid)
 		}
 		if err := r.take(ctx, p, &decision, previous, &notes); err != nil {
 			return r.reportFailure(ctx, &decision, err)
@@ -107,7 +108,7 @@ func (r *reconciler) take(ctx context.Context, p pair.Pair, decision *pair.Decis
 	return nil
 }
 
-func (r *reconciler) report(ctx context.Context, decision *pair.Decision, notes *notes, invalid error) (ctrl.Result, error) {
+func (r *reconciler) report(ctx context.Context, decision *pair.Decision, notes *notes, decided time.Time, invalid error) (ctrl.Result, error) {
 	if left := clusterGrace - time.Since(r.started); left > 0 && decision.LacksOnlyObjects() {
 		return ctrl.Result{RequeueAfter: left}, nil
 	}
@@ -121,7 +122,7 @@ func (r *reconciler) report(ctx context.Context, decision *pair.Decision, notes 
 	if invalid != nil {
 		return ctrl.Result{}, reconcile.TerminalError(invalid)
 	}
-	return ctrl.Result{RequeueAfter: notes.waitFor(decision.Blocker, r.stuckAfter)}, nil
+	return ctrl.Result{RequeueAfter: notes.waitFor(decision.Blocker, r.stuckAfter, decided)}, nil
 }
 
 // reportFailure shows a failed write in the Synchronized condition. An overloaded API server is spared that.
