@@ -74,6 +74,7 @@ func (o *runOptions) addFlags(flags *pflag.FlagSet, operator Operator) {
 	flags.StringVar(&o.MetricsAddress, "metrics-bind-address", ":8443", "address for metrics, over HTTPS and for authorized users only; 0 is off")
 	flags.StringVar(&o.MetricsCertDir, "metrics-cert-dir", "", "folder with tls.crt and tls.key for metrics (default a self-signed certificate)")
 	flags.StringVar(&o.ProbeAddress, "health-probe-bind-address", ":8081", "address for /healthz and /readyz; 0 is off")
+	flags.StringVar(&o.PprofAddress, "pprof-bind-address", "0", "address for Go's profiles, which anyone who reaches it may read; 0 is off")
 
 	flags.StringVar(&o.Namespace, "namespace", "", "Keelson's own namespace (default the pod's, or the kubeconfig context's)")
 	addNamespaceFlags(flags, &o.MAPINamespace, &o.CAPINamespace)

@@ -32,8 +32,8 @@ type Options struct {
 	Controllers []Controller
 	Log         logr.Logger
 
-	// MetricsAddress and ProbeAddress are "0" for none.
-	MetricsAddress, ProbeAddress string
+	// MetricsAddress, ProbeAddress and PprofAddress are "0" for none.
+	MetricsAddress, ProbeAddress, PprofAddress string
 	// MetricsCertDir holds tls.crt and tls.key. Without it the certificate is self-signed.
 	MetricsCertDir string
 
@@ -125,6 +125,7 @@ func managerOptions(options Options, profile *tlsProfile) ctrl.Options {
 		LeaderElectionReleaseOnCancel: true,
 
 		HealthProbeBindAddress: options.ProbeAddress,
+		PprofBindAddress:       options.PprofAddress,
 		Metrics: metricsserver.Options{
 			BindAddress:    options.MetricsAddress,
 			SecureServing:  true,

@@ -5,7 +5,6 @@ package machines
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -53,13 +52,9 @@ func (Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.Plan
 }
 
 func setup(ctx context.Context, mgr ctrl.Manager, platform machine.Platform, writer *rest.Config, settings manager.Settings) error {
-	// A pass that follows Keelson's own write waits until the cache has it, and so never repeats it.
-	c, err := client.New(writer, client.Options{
-		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: apply.FieldOwner,
-		Cache: &client.CacheOptions{Reader: mgr.GetCache(), EnableReadYourWritesConsistency: new(true)},
-	})
+	c, err := manager.ConsistentClient(mgr, writer)
 	if err != nil {
-		return fmt.Errorf("create the client: %w", err)
+		return err
 	}
 	o := &observer{
 		platform: platform, kinds: platform.Traits().Kinds, namespaces: prereq.Namespaces(settings),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,8 +25,6 @@ import (
 const (
 	// maxSteps ends a pass that would otherwise keep a worker for too long.
 	maxSteps = 32
-	// soon backs up a watch event that is already on its way.
-	soon = time.Second
 	// acknowledgeTime lets another controller answer a pause first. Racing it would cost one of the two a failed write.
 	acknowledgeTime = 500 * time.Millisecond
 	// clusterGrace gives the cluster controller time for its objects before every pair reports their absence.
@@ -78,7 +75,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		}
 		previous = decision.Step
 	}
-	return ctrl.Result{RequeueAfter: soon}, nil
+	return ctrl.Result{RequeueAfter: manager.Soon}, nil
 }
 
 // take makes one write, unless the API server has just turned the same one down.
@@ -117,7 +114,7 @@ func (r *reconciler) report(ctx context.Context, decision *pair.Decision, notes 
 		return ctrl.Result{}, nil
 	}
 	if err := r.writeReport(ctx, decision); err != nil {
-		return retry(err)
+		return manager.Retry(err)
 	}
 	if invalid != nil {
 		return ctrl.Result{}, reconcile.TerminalError(invalid)
@@ -133,14 +130,14 @@ func (r *reconciler) reportFailure(ctx context.Context, decision *pair.Decision,
 	case isRejected:
 		cause = rejected.cause
 	case !apierrors.IsInternalError(failure):
-		return retry(failure)
+		return manager.Retry(failure)
 	}
 	failed := decision.Failed(cause, metav1.Now())
 	if isRejected && rejected.repeated {
 		failed.Notices = nil
 	}
 	if err := r.writeReport(ctx, &failed); err != nil || !isRejected {
-		return retry(err, failure)
+		return manager.Retry(err, failure)
 	}
 	return ctrl.Result{RequeueAfter: max(time.Until(rejected.retryAt), time.Millisecond)}, nil
 }
@@ -155,12 +152,4 @@ func (r *reconciler) writeReport(ctx context.Context, decision *pair.Decision) e
 		r.events.Eventf(notice.Object, nil, corev1.EventTypeWarning, notice.Reason, "Sync", "%s", finding.Shorten(notice.Message, apply.MaxEventNote))
 	}
 	return nil
-}
-
-// retry also counts an object that has just gone as a lost race.
-func retry(errs ...error) (ctrl.Result, error) {
-	if slices.ContainsFunc(errs, apierrors.IsNotFound) {
-		return ctrl.Result{RequeueAfter: soon}, nil
-	}
-	return manager.Retry(errs...)
 }

@@ -51,12 +51,12 @@ func ownerName(kind string) client.IndexerFunc {
 
 // Twins share a name, so a request is a name with no namespace, and one worker at a time has both.
 func (o *observer) watchMachines(mgr ctrl.Manager) *builder.Builder {
-	members := enqueue(func(ctx context.Context, set client.Object) []string {
+	members := inBulk(func(ctx context.Context, set client.Object) []string {
 		return o.look(false).ownedBy(ctx, set.GetName())
 	})
 	watches := ctrl.NewControllerManagedBy(mgr).Named("machine").
-		Watches(&mapiv1.Machine{}, enqueue(ownName)).
-		Watches(&capiv1.Machine{}, enqueue(ownName)).
+		Watches(&mapiv1.Machine{}, manager.Ranked(enqueue(ownName), urgency)).
+		Watches(&capiv1.Machine{}, manager.Ranked(enqueue(ownName), urgency)).
 		Watches(o.kinds.Machine.New(), enqueue(func(ctx context.Context, object client.Object) []string {
 			if owner := ownerName(machine.KindMachine)(object); owner != nil {
 				return owner
@@ -93,9 +93,9 @@ func (o *observer) watchCluster(watches *builder.Builder, all nameFunc) *builder
 	}
 	identify := func(object pair.Object) identity { return identity{object.GetGeneration(), string(object.GetUID())} }
 	return watches.
-		Watches(&capiv1.Cluster{}, enqueue(all), onChange(identify)).
-		Watches(o.kinds.Cluster.New(), enqueue(all), onChange(identify)).
-		Watches(&configv1.Infrastructure{}, enqueue(all), onChange(pair.Object.GetResourceVersion))
+		Watches(&capiv1.Cluster{}, inBulk(all), onChange(identify)).
+		Watches(o.kinds.Cluster.New(), inBulk(all), onChange(identify)).
+		Watches(&configv1.Infrastructure{}, inBulk(all), onChange(pair.Object.GetResourceVersion))
 }
 
 func (o *observer) allSets(ctx context.Context, _ client.Object) []string {
@@ -145,6 +145,18 @@ func enqueue(names nameFunc) handler.EventHandler {
 		}
 		return requests
 	})
+}
+
+func inBulk(names nameFunc) handler.EventHandler {
+	return manager.Ranked(enqueue(names), func(client.Object) manager.Urgency { return manager.Bulk })
+}
+
+// urgency lets edits overtake a fleet's jobs. It also ends the jobs that have begun before more begin, so no Machine is paused for long.
+func urgency(twin client.Object) manager.Urgency {
+	if pair.AwaitsJob(twin) {
+		return manager.Job
+	}
+	return manager.Prompt
 }
 
 // onChange is for a neighbour of the pairs. At start-up every pair has a pass coming anyway.
