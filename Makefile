@@ -93,8 +93,8 @@ sandbox: build assets ## Leave the demo's cluster running, and print its kubecon
 	go build -o bin/sandbox ./test/sandbox
 	bin/sandbox $(ARGS)
 
-bench: build assets ## Measure Keelson, or the command in OPERATOR
-	go run ./test/bench $(ARGS) $(OPERATOR)
+bench: build assets ## Measure Keelson, beside the commands in MACHINES_PEER and APPLICATIONS_PEER
+	go run ./test/bench -machines-peer='$(MACHINES_PEER)' -applications-peer='$(APPLICATIONS_PEER)' $(ARGS)
 
 assets: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Install kube-apiserver and etcd, unless KUBEBUILDER_ASSETS has them
 

@@ -24,37 +24,23 @@ const (
 )
 
 // applicationsWorkload has as many Deployments as the workload's size.
-func applicationsWorkload(ctx context.Context, command []string) (rows []row, err error) {
-	options := sites.Options()
-	options.Audit = true
-	c, err := cluster.Start(options)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, c.Stop()) }()
-	apps, err := installApplications(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	s, err := newSubject(c, command, "--controllers=edge")
-	if err != nil {
-		return nil, err
-	}
-	for _, phase := range []struct {
-		name string
-		work func(context.Context) error
-	}{
-		{"fan-out", func(ctx context.Context) error { return untilTagged(ctx, c, "1", len(apps)*siteCount, s.start) }},
-		{"retag", func(ctx context.Context) error {
-			return untilTagged(ctx, c, "2", len(apps)*siteCount, func() error { return retag(ctx, c, apps, "2") })
-		}},
-		{"restart", func(ctx context.Context) error { return errors.Join(s.start(), idle(ctx, s.process)) }},
-	} {
-		if _, err := s.measure(ctx, phase.name, phase.work); err != nil {
-			return s.rows, err
+func applicationsWorkload(ctx context.Context, all *results) (err error) {
+	for _, o := range beside(*applicationsPeer, "--controllers=edge") {
+		options := sites.Options()
+		if o.name == peer {
+			options.CRDs = []cluster.CRDs{sites.KubeEdgeCRDs()}
 		}
+		err = errors.Join(err, all.on(options, o, func(s *subject) {
+			var apps []*v1alpha1.EdgeApplication
+			apps, s.err = installApplications(ctx, s.Cluster)
+			s.measure(ctx, "fan-out", func(ctx context.Context) error {
+				return untilTagged(ctx, s.Cluster, "1", len(apps)*siteCount, func() error { return s.start(ctx) })
+			})
+			s.retag(ctx, apps)
+			s.measure(ctx, "restart", s.restart)
+		}))
 	}
-	return s.rows, nil
+	return err
 }
 
 func installApplications(ctx context.Context, c *cluster.Cluster) (apps []*v1alpha1.EdgeApplication, err error) {
@@ -84,15 +70,17 @@ func manifestsOf(app *v1alpha1.EdgeApplication, tag string) []runtime.RawExtensi
 	return []runtime.RawExtension{{Raw: jsondoc.Edit(sites.Deployment(app.Name, tag).Raw, func(m *manifest) { m.Metadata["namespace"] = app.Namespace })}}
 }
 
-func retag(ctx context.Context, c *cluster.Cluster, apps []*v1alpha1.EdgeApplication, tag string) error {
-	for _, app := range apps {
-		edited := app.DeepCopy()
-		edited.Spec.WorkloadTemplate.Manifests = manifestsOf(app, tag)
-		if err := c.Patch(ctx, edited, client.MergeFrom(app)); err != nil {
+func (s *subject) retag(ctx context.Context, apps []*v1alpha1.EdgeApplication) {
+	s.measure(ctx, "retag", func(ctx context.Context) error {
+		return untilTagged(ctx, s.Cluster, "2", len(apps)*siteCount, func() (err error) {
+			for i := 0; err == nil && i < len(apps); i++ {
+				edited := apps[i].DeepCopy()
+				edited.Spec.WorkloadTemplate.Manifests = manifestsOf(edited, "2")
+				err = s.Patch(ctx, edited, client.MergeFrom(apps[i]))
+			}
 			return err
-		}
-	}
-	return nil
+		})
+	})
 }
 
 // untilTagged calls cause, and returns once a number of Deployments have been given a tag.

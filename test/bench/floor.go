@@ -31,28 +31,23 @@ type mirrorWrites struct {
 	finalizer, capiStatus, infraStatus, synchronized client.Patch
 }
 
-// measureFloor sends those writes from eight workers, with no operator.
-func measureFloor(ctx context.Context, f fleet.Fleet) ([]row, error) {
-	var machines mapiv1.MachineList
-	if err := f.List(ctx, &machines); err != nil {
-		return nil, err
+// floor sends those writes from eight workers, with no operator.
+func (m *machines) floor(ctx context.Context) {
+	converter := machine.Converter{Platform: aws.Platform{}, Cluster: machine.Cluster{Name: fleet.Name}, Namespaces: m.fleet.Namespaces}
+	var all []mirrorWrites
+	for _, worker := range m.workers {
+		source, _ := worker.(*mapiv1.Machine)
+		all = append(all, prepareMirror(converter, source))
 	}
-	converter := machine.Converter{Platform: aws.Platform{}, Cluster: machine.Cluster{Name: fleet.Name}, Namespaces: f.Namespaces}
-	all := make([]mirrorWrites, len(machines.Items))
-	for i := range machines.Items {
-		all[i] = prepareMirror(converter, &machines.Items[i])
-	}
-	user, err := f.AddUser(cluster.OperatorUser, "system:masters")
-	if err != nil {
-		return nil, err
-	}
-	c, err := client.New(user.Config, client.Options{Scheme: f.Scheme()})
-	if err != nil {
-		return nil, err
-	}
-
-	s := &subject{cluster: f.Cluster}
-	_, err = s.measure(ctx, "floor", func(ctx context.Context) error {
+	var c client.Client
+	m.prepare(func() error {
+		user, err := m.AddUser(cluster.OperatorUser, "system:masters")
+		if err == nil {
+			c, err = client.New(user.Config, client.Options{Scheme: m.Scheme()})
+		}
+		return err
+	})
+	m.measure(ctx, "mirror", func(ctx context.Context) error {
 		var workers errgroup.Group
 		workers.SetLimit(8)
 		for _, writes := range all {
@@ -60,7 +55,6 @@ func measureFloor(ctx context.Context, f fleet.Fleet) ([]row, error) {
 		}
 		return workers.Wait()
 	})
-	return s.rows, err
 }
 
 func prepareMirror(converter machine.Converter, source *mapiv1.Machine) mirrorWrites {

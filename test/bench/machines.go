@@ -9,6 +9,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,131 +22,157 @@ import (
 const (
 	machinesPerSet = 20
 	edits          = 21
+	addedLatency   = 10 * time.Millisecond
+	onlyMachines   = "--controllers=machines"
+
+	underMAPI = mapiv1.MachineAuthorityMachineAPI
+	underCAPI = mapiv1.MachineAuthorityClusterAPI
 )
 
-// machinesWorkload measures the floor and then the operator, each on a cluster of its own.
-func machinesWorkload(ctx context.Context, command []string) ([]row, error) {
-	var rows []row
-	err := withFleet(ctx, func(f fleet.Fleet, _ *watcher) (err error) {
-		rows, err = measureFloor(ctx, f)
-		return err
-	})
-	if err != nil {
-		return nil, err
+// machinesWorkload measures the floor and then each operator.
+func machinesWorkload(ctx context.Context, all *results) error {
+	err := all.onFleet(ctx, operator{name: floor}, *scale, func(m *machines) { m.floor(ctx) })
+	for _, o := range beside(*machinesPeer, onlyMachines) {
+		err = errors.Join(err, all.onFleet(ctx, o, *scale, func(m *machines) {
+			m.mirror(ctx, "mirror")
+			m.measure(ctx, "restart", m.restart)
+			m.edit(ctx)
+			m.move(ctx, "migrate", underCAPI)
+			m.move(ctx, "back", underMAPI)
+		}))
 	}
-	err = withFleet(ctx, func(f fleet.Fleet, w *watcher) error {
-		s, err := newSubject(f.Cluster, command, "--controllers=machines")
-		if err == nil {
-			err = measureMachines(ctx, s, f, w, rows[0].Seconds)
-		}
-		rows = append(rows, s.rows...)
-		return err
-	})
-	return rows, err
+	return err
+}
+
+// latencyWorkload puts a network between each operator and the API server.
+func latencyWorkload(ctx context.Context, all *results) (err error) {
+	for _, o := range beside(*machinesPeer, onlyMachines) {
+		o.latency = addedLatency
+		err = errors.Join(err, all.onFleet(ctx, o, *scale, func(m *machines) {
+			m.mirror(ctx, "mirror")
+			m.edit(ctx)
+			m.move(ctx, "migrate", underCAPI)
+			m.move(ctx, "back", underMAPI)
+		}))
+	}
+	return err
+}
+
+// growthWorkload mirrors fleets of several sizes.
+func growthWorkload(ctx context.Context, all *results) (err error) {
+	for _, size := range []int{*scale / 10, *scale, *scale * 3, *scale * 10} {
+		err = errors.Join(err, all.onFleet(ctx, keelsonWith(onlyMachines), size, func(m *machines) {
+			m.mirror(ctx, sized("mirror", size))
+			m.measure(ctx, sized("restart", size), m.restart)
+		}))
+	}
+	return err
+}
+
+func sized(phase string, size int) string { return fmt.Sprint(phase, " ", size) }
+
+// machines is a subject with a fleet.
+type machines struct {
+	*subject
+	fleet   fleet.Fleet
+	watcher *watcher
+	// workers are the Machines that move. The bystander is one more, which stays with the Machine API.
+	workers   []client.Object
+	bystander client.Object
 }
 
 // tlsProfile is the kind from which OpenShift's operators take theirs. Some do not start without it.
 var tlsProfile = cluster.FromModule("github.com/openshift/api", "config/v1/zz_generated.crd-manifests/*_apiservers-TechPreviewNoUpgrade.crd.yaml")
 
-func withFleet(ctx context.Context, use func(fleet.Fleet, *watcher) error) (err error) {
-	c, err := cluster.Start(cluster.Options{CRDs: append(fleet.CRDs(), tlsProfile), Audit: true})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, c.Stop()) }()
-	f, err := fleet.New(ctx, c, fleet.DefaultNamespaces)
-	err = errors.Join(err, fleet.Configure(ctx, c), f.AddCluster(ctx), c.Create(ctx, &configv1.APIServer{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}))
-	for i := 0; err == nil && i < setCount(); i++ {
-		err = f.AddSet(ctx, f.Set(fmt.Sprintf("%s-worker-%d", fleet.Name, i), machinesPerSet))
-	}
-	if err != nil {
-		return err
-	}
-	standIns, err := standin.StartMachines(f, standin.Options{OnlyAcknowledge: true})
-	if err != nil {
-		return err
-	}
-	w, err := watch(ctx, standIns.Cache)
-	if err != nil {
-		return err
-	}
-	return use(f, w)
-}
-
-func setCount() int { return max(1, *scale/machinesPerSet) }
-
-func measureMachines(ctx context.Context, s *subject, f fleet.Fleet, w *watcher, floor float64) error {
-	_, machines, err := f.Everything(ctx)
-	if err != nil {
-		return err
-	}
-	perMachine := func(r *row) string { return fmt.Sprintf("%.2f writes each", float64(r.Writes)/float64(len(machines))) }
-
-	r, err := s.measure(ctx, "mirror", func(ctx context.Context) error {
-		return errors.Join(s.start(), w.awaitAll(ctx, mapiv1.MachineAuthorityMachineAPI, len(machines)))
+func (all *results) onFleet(ctx context.Context, o operator, size int, use func(*machines)) error {
+	return all.on(cluster.Options{CRDs: append(fleet.CRDs(), tlsProfile)}, o, func(s *subject) {
+		f, err := fleet.New(ctx, s.Cluster, fleet.DefaultNamespaces)
+		s.err = errors.Join(err, fleet.Configure(ctx, s.Cluster), f.AddCluster(ctx), s.Create(ctx, &configv1.APIServer{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}))
+		use(s.addMachines(ctx, f, size, standin.Options{OnlyAcknowledge: true}))
 	})
-	if err != nil {
-		return err
-	}
-	r.Note += fmt.Sprintf("%s; %.2f times the floor", perMachine(r), r.Seconds/floor)
-
-	if r, err = s.measure(ctx, "restart", func(ctx context.Context) error { return errors.Join(s.start(), idle(ctx, s.process)) }); err != nil {
-		return err
-	}
-	r.Note += "until it is idle"
-
-	var median time.Duration
-	if r, err = s.measure(ctx, "edit", func(ctx context.Context) (err error) {
-		median, err = medianEdit(ctx, f, w, machines)
-		return err
-	}); err != nil {
-		return err
-	}
-	r.Seconds, r.Note = median.Seconds(), r.Note+fmt.Sprintf("the median of %d", edits)
-
-	for _, move := range []struct {
-		phase string
-		to    mapiv1.MachineAuthority
-	}{{"migrate", mapiv1.MachineAuthorityClusterAPI}, {"back", mapiv1.MachineAuthorityMachineAPI}} {
-		if r, err = s.measure(ctx, move.phase, func(ctx context.Context) error {
-			return errors.Join(f.Request(ctx, move.to, machines...), w.awaitAll(ctx, move.to, len(machines)))
-		}); err != nil {
-			return err
-		}
-		r.Note += fmt.Sprintf("%s; %s", perMachine(r), w.harm())
-	}
-	return nil
 }
 
-// idle returns once a process has all but stopped using the CPU.
-func idle(ctx context.Context, process *cluster.Process) error {
-	const window = 500 * time.Millisecond
-	for before := -window; ; {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(window):
-		}
-		cpu, _, err := process.Usage()
-		if err != nil || cpu-before < window/25 {
-			return err
-		}
-		before = cpu
+func (s *subject) addMachines(ctx context.Context, f fleet.Fleet, size int, options standin.Options) *machines {
+	m := &machines{subject: s, fleet: f, bystander: f.Machine(fleet.Name+"-bystander", nil)}
+	for i := range max(1, size/machinesPerSet) {
+		m.prepare(func() error { return f.AddSet(ctx, f.Set(fmt.Sprintf("%s-worker-%d", fleet.Name, i), machinesPerSet)) })
 	}
+	m.prepare(func() (err error) {
+		_, m.workers, err = f.Everything(ctx)
+		return errors.Join(err, f.CreateWithStatus(ctx, m.bystander))
+	})
+	m.prepare(func() error {
+		standIns, err := standin.StartMachines(f, options)
+		if err == nil {
+			m.watcher, err = watch(ctx, standIns.Cache)
+		}
+		return err
+	})
+	return m
 }
 
-func medianEdit(ctx context.Context, f fleet.Fleet, w *watcher, machines []client.Object) (time.Duration, error) {
+func (m *machines) mirror(ctx context.Context, phase string) {
+	m.measure(ctx, phase, func(ctx context.Context) error {
+		if err := m.start(ctx); err != nil {
+			return err
+		}
+		return m.watcher.awaitAll(ctx, underMAPI, len(m.workers)+1)
+	})
+}
+
+func (m *machines) edit(ctx context.Context) {
 	var times []time.Duration
-	for _, edited := range machines[:min(edits, len(machines))] {
-		started := time.Now()
-		if err := f.Patch(ctx, edited, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": {"`+editLabel+`": "yes"}}}`))); err != nil {
-			return 0, err
+	r := m.measure(ctx, "edit", func(ctx context.Context) error {
+		for _, edited := range m.workers[:min(edits, len(m.workers))] {
+			took, err := m.timeEdit(ctx, edited, "yes")
+			if times = append(times, took); err != nil {
+				return err
+			}
 		}
-		if err := w.await(ctx, func() bool { return w.edited.Has(edited.GetName()) }); err != nil {
-			return 0, err
-		}
-		times = append(times, time.Since(started))
+		return nil
+	})
+	if slices.Sort(times); m.err == nil {
+		r.Seconds, r.Note = times[len(times)/2].Seconds(), fmt.Sprint("the median of ", len(times))
 	}
-	slices.Sort(times)
-	return times[len(times)/2], nil
+}
+
+// timeEdit returns how long a label takes to reach the mirror.
+func (m *machines) timeEdit(ctx context.Context, edited client.Object, value string) (time.Duration, error) {
+	started := time.Now()
+	err := m.Patch(ctx, edited, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"labels": {%q: %q}}}`, editLabel, value)))
+	if err == nil {
+		err = m.watcher.await(ctx, func() bool { return m.watcher.edited[edited.GetName()] == value })
+	}
+	return time.Since(started), err
+}
+
+// move hands every worker over, and edits the bystander meanwhile.
+func (m *machines) move(ctx context.Context, phase string, to mapiv1.MachineAuthority) {
+	var slowest time.Duration
+	r := m.measure(ctx, phase, func(ctx context.Context) error {
+		editing, stop := context.WithCancel(ctx)
+		var editor errgroup.Group
+		editor.Go(func() error {
+			for i := 0; pause(editing, 3*time.Second) == nil; i++ {
+				took, err := m.timeEdit(editing, m.bystander, fmt.Sprint(phase, i))
+				if slowest = max(slowest, took); err != nil && editing.Err() == nil {
+					return err
+				}
+			}
+			return nil
+		})
+		err, count := m.fleet.Request(ctx, to, m.workers...), len(m.workers)
+		if to == underMAPI {
+			count++
+		}
+		if err == nil {
+			err = m.watcher.awaitAll(ctx, to, count)
+		}
+		stop()
+		return errors.Join(err, editor.Wait())
+	})
+	if m.err == nil {
+		r.Harmed = m.watcher.harmed()
+		m.results.add(m.name, row{Phase: "edit during " + phase, Seconds: slowest.Seconds(), Note: "the slowest"})
+	}
 }

@@ -32,47 +32,33 @@ var workerTemplates = []struct{ path, apiVersion, kind string }{
 }
 
 // patchesWorkload times GeneratePatches over TLS. No peer serves libraries, so it runs for Keelson alone.
-func patchesWorkload(ctx context.Context, command []string) (rows []row, err error) {
-	if len(command) > 0 {
-		return nil, nil
-	}
-	options := classes.Options(classes.RuntimeAPI())
-	options.Audit = true
-	c, err := cluster.Start(options)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, c.Stop()) }()
+func patchesWorkload(ctx context.Context, all *results) error {
 	address, err := classes.FreeAddress(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s, err := newSubject(c, nil, classes.Flags(address)...)
-	if err != nil {
-		return nil, err
-	}
-	var caller classes.Caller
-	if _, err = s.measure(ctx, "start", func(ctx context.Context) error {
-		if err := errors.Join(c.Create(ctx, benchLibrary()), s.start()); err != nil {
-			return err
-		}
-		return cluster.Await(ctx, func() (err error) {
-			caller, err = classes.Connect(ctx, c)
+	return all.on(classes.Options(classes.RuntimeAPI()), keelsonWith(classes.Flags(address)...), func(s *subject) {
+		var caller classes.Caller
+		s.err = s.Create(ctx, benchLibrary())
+		s.measure(ctx, "start", func(ctx context.Context) error {
+			if err := s.start(ctx); err != nil {
+				return err
+			}
+			return cluster.Await(ctx, func() (err error) {
+				caller, err = classes.Connect(ctx, s)
+				return err
+			})
+		})
+		var latencies []time.Duration
+		r := s.measure(ctx, "generate", func(ctx context.Context) (err error) {
+			latencies, err = timePatchCalls(ctx, caller)
 			return err
 		})
-	}); err != nil {
-		return nil, err
-	}
-	var latencies []time.Duration
-	r, err := s.measure(ctx, "generate", func(ctx context.Context) (err error) {
-		latencies, err = timePatchCalls(ctx, caller)
-		return err
+		if s.err == nil {
+			r.Seconds = latencies[patchCalls*99/100].Seconds()
+			r.Note = fmt.Sprintf("the 99th percentile of %d calls; the median is %s", patchCalls, latencies[patchCalls/2].Round(100*time.Microsecond))
+		}
 	})
-	if err == nil {
-		r.Note += fmt.Sprintf("%d calls for %d templates and %d patches: median %s, 99th percentile %s", patchCalls, patchedTemplates, libraryPatches,
-			latencies[patchCalls/2].Round(100*time.Microsecond), latencies[patchCalls*99/100].Round(100*time.Microsecond))
-	}
-	return s.rows, err
 }
 
 func timePatchCalls(ctx context.Context, caller classes.Caller) ([]time.Duration, error) {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -24,9 +23,10 @@ const editLabel = "example.com/edited"
 // watcher follows the fleet through the stand-ins' watches, so that measuring adds no load.
 type watcher struct {
 	mu      sync.Mutex
-	changed chan struct{}
+	changed *sync.Cond
 	settled map[mapiv1.MachineAuthority]sets.Set[string]
-	edited  sets.Set[string]
+	// edited holds each mirror's editLabel.
+	edited  map[string]string
 	deleted sets.Set[string]
 	// history holds each change of who may run a Machine, by name.
 	history map[string][]change
@@ -41,9 +41,10 @@ type change struct {
 
 func watch(ctx context.Context, informers cache.Cache) (*watcher, error) {
 	w := &watcher{
-		changed: make(chan struct{}, 1), edited: sets.Set[string]{}, deleted: sets.Set[string]{}, history: map[string][]change{},
+		edited: map[string]string{}, deleted: sets.Set[string]{}, history: map[string][]change{},
 		settled: map[mapiv1.MachineAuthority]sets.Set[string]{mapiv1.MachineAuthorityMachineAPI: {}, mapiv1.MachineAuthorityClusterAPI: {}},
 	}
+	w.changed = sync.NewCond(&w.mu)
 	handler := toolscache.ResourceEventHandlerFuncs{AddFunc: w.see, UpdateFunc: func(_, updated any) { w.see(updated) }}
 	for _, kind := range []client.Object{&mapiv1.Machine{}, &capiv1.Machine{}, fleet.Kinds.Machine.New()} {
 		informer, err := informers.GetInformer(ctx, kind)
@@ -78,42 +79,35 @@ func (w *watcher) see(seen any) {
 		}
 	case *capiv1.Machine:
 		kind = "capi"
-		if object.Labels[editLabel] != "" {
-			w.edited.Insert(name)
-		}
+		w.edited[name] = object.Labels[editLabel]
 	}
 	if object.GetDeletionTimestamp() != nil {
 		w.deleted.Insert(name)
 	}
 	w.history[name] = append(w.history[name], change{object.GetResourceVersion(), kind, !paused})
-	select {
-	case w.changed <- struct{}{}:
-	default:
-	}
+	w.changed.Broadcast()
 }
 
 func (w *watcher) await(ctx context.Context, done func() bool) error {
-	for {
+	defer context.AfterFunc(ctx, func() {
 		w.mu.Lock()
-		finished := done()
-		w.mu.Unlock()
-		if finished {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-w.changed:
-		}
+		defer w.mu.Unlock()
+		w.changed.Broadcast()
+	})()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for !done() && ctx.Err() == nil {
+		w.changed.Wait()
 	}
+	return ctx.Err()
 }
 
 func (w *watcher) awaitAll(ctx context.Context, authority mapiv1.MachineAuthority, count int) error {
 	return w.await(ctx, func() bool { return w.settled[authority].Len() == count })
 }
 
-// harm counts the Machines that were ever unpaused on both sides, or deleted.
-func (w *watcher) harm() string {
+// harmed counts the Machines that were ever unpaused on both sides, or deleted.
+func (w *watcher) harmed() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var both int
@@ -130,5 +124,5 @@ func (w *watcher) harm() string {
 			both++
 		}
 	}
-	return fmt.Sprintf("%d ever unpaused on both sides, %d deleted", both, w.deleted.Len())
+	return both + w.deleted.Len()
 }

@@ -27,7 +27,8 @@ import (
 
 // Options choose what the machine stand-ins do.
 type Options struct {
-	// OnlyAcknowledge makes them report Paused and do nothing else.
+	// OnlyAcknowledge makes them report Paused and do nothing else. It leaves out CAPI's sets,
+	// from which the controller that Keelson replaces would remove that condition for ever.
 	OnlyAcknowledge bool
 	// RealClusterAPI leaves CAPI's Machines and sets to its own manager, and gives each instance a Node.
 	RealClusterAPI bool
@@ -86,7 +87,10 @@ func StartMachines(f fleet.Fleet, options Options) (*Machines, error) {
 		ctrl.NewControllerManagedBy(mgr).For(m.kinds.Machine.New()).Complete(each(m, Provider, m.kinds.Machine.New, provide)))
 	if !options.RealClusterAPI {
 		err = errors.Join(err,
-			ctrl.NewControllerManagedBy(mgr).For(&capiv1.Machine{}).Owns(m.kinds.Machine.New()).Complete(each(m, ClusterAPI, func() *capiv1.Machine { return &capiv1.Machine{} }, m.capiMachine)),
+			ctrl.NewControllerManagedBy(mgr).For(&capiv1.Machine{}).Owns(m.kinds.Machine.New()).Complete(each(m, ClusterAPI, func() *capiv1.Machine { return &capiv1.Machine{} }, m.capiMachine)))
+	}
+	if !options.RealClusterAPI && !options.OnlyAcknowledge {
+		err = errors.Join(err,
 			ctrl.NewControllerManagedBy(mgr).For(&capiv1.MachineSet{}).Complete(each(m, ClusterAPI, func() *capiv1.MachineSet { return &capiv1.MachineSet{} }, m.capiSet)))
 	}
 	if err != nil {
