@@ -103,8 +103,9 @@ func (c *Cluster) start(options Options) error {
 		Scheme: runtime.NewScheme(), CRDInstallOptions: envtest.CRDInstallOptions{MaxTime: 2 * time.Minute},
 		ControlPlaneStartTimeout: 3 * time.Minute, ControlPlaneStopTimeout: time.Minute,
 	}
-	// With a folder of its own, the API server keeps its certificates through a restart.
+	// With folders of their own, the API server keeps its certificates through a restart, and etcd its data.
 	c.Env.ControlPlane.GetAPIServer().CertDir = c.Dir
+	c.Env.ControlPlane.Etcd = &envtest.Etcd{DataDir: filepath.Join(c.Dir, "etcd")}
 	args := c.Env.ControlPlane.GetAPIServer().Configure()
 	// OpenShift has the plugin on. Without the timeout, open watches hold up a restart.
 	args.Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").Set("shutdown-watch-termination-grace-period", "1s")
@@ -156,6 +157,12 @@ func (c *Cluster) RestartAPIServer() error {
 	err := errors.Join(server.Stop(), server.Start())
 	c.restarts = append(c.restarts, [2]time.Time{began, time.Now()})
 	return err
+}
+
+// RestartEtcd stops etcd and starts it again with its data, under the running API server.
+func (c *Cluster) RestartEtcd() error {
+	etcd := c.Env.ControlPlane.Etcd
+	return errors.Join(etcd.Stop(), etcd.Start())
 }
 
 // User is an identity, with the rights that RBAC gives it.

@@ -14,16 +14,17 @@ import (
 
 	meshv1 "github.com/keelson-operator/keelson/api/mesh/v1alpha1"
 	"github.com/keelson-operator/keelson/test/cluster"
+	"github.com/keelson-operator/keelson/test/installation"
 )
 
 const needsAddOn = "needs the add-on config/addons/"
 
 func TestOnAnEmptyClusterKeelsonIsReadyAndSaysWhatItWaitsFor(t *testing.T) {
 	s := emptySite(t)
-	s.apply("dist/install.yaml")
-	probes := s.freeAddress()
-	keelson := s.runDeployment(deployment, "--health-probe-bind-address="+probes)
-	s.awaitLog(keelson, "ClusterVersion.config.openshift.io/v1 is not served", needsAddOn+"apiserver", needsAddOn+"edge")
+	s.ApplyStrictly("dist/install.yaml")
+	probes := s.FreeAddress()
+	keelson := s.RunDeployment(deployment, "--health-probe-bind-address="+probes)
+	s.AwaitLog(keelson, "ClusterVersion.config.openshift.io/v1 is not served", needsAddOn+"apiserver", needsAddOn+"edge")
 	cluster.Eventually(t, func() error {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+probes+"/readyz", nil)
 		response, err := http.DefaultClient.Do(request)
@@ -34,7 +35,7 @@ func TestOnAnEmptyClusterKeelsonIsReadyAndSaysWhatItWaitsFor(t *testing.T) {
 	})
 
 	// Pod Security only warns of a Deployment, so its pod is tried too.
-	pod := &corev1.Pod{ObjectMeta: own("restricted")}
+	pod := &corev1.Pod{ObjectMeta: installation.Own("restricted")}
 	csv, _, err := cluster.Bundle()
 	s.Must(err)
 	pod.Spec = csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0].Spec.Template.Spec
@@ -42,41 +43,41 @@ func TestOnAnEmptyClusterKeelsonIsReadyAndSaysWhatItWaitsFor(t *testing.T) {
 	pod.Spec.Containers[0].SecurityContext = nil
 	s.Check(s.Create(t.Context(), pod, client.DryRunAll) != nil, "the namespace does not enforce the restricted profile")
 
-	s.apply("dist/addon-edge.yaml")
-	s.awaitLog(keelson, `"logger":"edge","msg":"Running"`)
+	s.ApplyStrictly("dist/addon-edge.yaml")
+	s.AwaitLog(keelson, `"logger":"edge","msg":"Running"`)
 	// The add-on's CRDs may be served a moment before its role is in force.
-	s.forbidsOnly("edgeapplications", "nodegroups", "nodes")
+	s.ForbidsOnly("edgeapplications", "nodegroups", "nodes")
 }
 
 func TestTheBundleAloneRunsMachinesMeshesAndLibraries(t *testing.T) {
 	s := openShiftSite(t)
 	s.Must(s.InstallBundle(t.Context()))
-	keelson := s.run("--extension-bind-address=" + s.freeAddress())
+	keelson := s.StartKeelson("--extension-bind-address=" + s.FreeAddress())
 	s.mainJob()
-	s.addLibrary()
-	s.addMeshes("federation.yaml", "shop", "depot")
-	s.addMeshes("istio.yaml", "tiles")
-	s.kubectl("delete", "meshes", "--all", "--wait=false", "-n", cluster.Namespace)
-	s.withMeshOperators(func() error { return cluster.Expect(s.count(&meshv1.MeshList{}) == 0, "Meshes are left") })
-	s.awaitLog(keelson, "may not list OpenShiftAPIServer.operator.openshift.io; this controller "+needsAddOn+"apiserver", needsAddOn+"edge")
-	s.forbidsOnly("openshiftapiservers")
+	s.AddLibrary()
+	s.AddMeshes("federation.yaml", "shop", "depot")
+	s.AddMeshes("istio.yaml", "tiles")
+	s.Kubectl("delete", "meshes", "--all", "--wait=false", "-n", cluster.Namespace)
+	s.WithMeshOperators(func() error { return cluster.Expect(s.Count(&meshv1.MeshList{}) == 0, "Meshes are left") })
+	s.AwaitLog(keelson, "may not list OpenShiftAPIServer.operator.openshift.io; this controller "+needsAddOn+"apiserver", needsAddOn+"edge")
+	s.ForbidsOnly("openshiftapiservers")
 }
 
 func TestTheKustomizeInstallNeedsSecretsOnlyWhereTheyAreUsed(t *testing.T) {
 	s := openShiftSite(t)
-	s.apply("dist/install.yaml")
-	keelson := s.runDeployment(deployment, "--extension-bind-address="+s.freeAddress())
-	s.awaitLog(keelson, needsAddOn+"machine-secrets")
-	s.addLibrary()
-	s.apply("dist/addon-machine-secrets.yaml")
+	s.ApplyStrictly("dist/install.yaml")
+	keelson := s.RunDeployment(deployment, "--extension-bind-address="+s.FreeAddress())
+	s.AwaitLog(keelson, needsAddOn+"machine-secrets")
+	s.AddLibrary()
+	s.ApplyStrictly("dist/addon-machine-secrets.yaml")
 	s.mainJob()
 
 	s.Must(s.EnsureNamespaces(t.Context(), "tiles-system"))
-	s.kubectl("create", "rolebinding", "keelson-mesh-secrets", "-n", "tiles-system", "--clusterrole=keelson-mesh-secrets", "--serviceaccount=keelson-system:"+deployment)
-	s.addMeshes("istio.yaml", "tiles")
-	s.forbidsOnly("openshiftapiservers", "secrets")
+	s.Kubectl("create", "rolebinding", "keelson-mesh-secrets", "-n", "tiles-system", "--clusterrole=keelson-mesh-secrets", "--serviceaccount=keelson-system:"+deployment)
+	s.AddMeshes("istio.yaml", "tiles")
+	s.ForbidsOnly("openshiftapiservers", "secrets")
 	for _, namespace := range []string{"default", "kube-system", cluster.Namespace} {
-		for line := range strings.Lines(s.kubectl("auth", "can-i", "--list", "-n", namespace, "--as=system:serviceaccount:keelson-system:"+deployment)) {
+		for line := range strings.Lines(s.Kubectl("auth", "can-i", "--list", "-n", namespace, "--as=system:serviceaccount:keelson-system:"+deployment)) {
 			s.Check(!strings.HasPrefix(line, "secrets ") || strings.Count(line, "[]") < 2, "it may use any Secret of %s: %s", namespace, line)
 		}
 	}
@@ -84,11 +85,11 @@ func TestTheKustomizeInstallNeedsSecretsOnlyWhereTheyAreUsed(t *testing.T) {
 
 func TestSplitManagersEachHoldALeaseAndRunTheirOwnControllers(t *testing.T) {
 	s := openShiftSite(t)
-	s.apply("dist/example-split.yaml", "dist/addon-machine-secrets.yaml")
-	rest, machines := s.runDeployment(deployment, "--extension-bind-address="+s.freeAddress()), s.runDeployment(deployment+"-machines")
-	s.awaitFleet(underMAPI)
-	s.addLibrary()
+	s.ApplyStrictly("dist/example-split.yaml", "dist/addon-machine-secrets.yaml")
+	rest, machines := s.RunDeployment(deployment, "--extension-bind-address="+s.FreeAddress()), s.RunDeployment(deployment+"-machines")
+	s.AwaitFleet(underMAPI)
+	s.AddLibrary()
 	s.Check(!strings.Contains(rest.Log(), `"logger":"machines"`) && !strings.Contains(machines.Log(), `"logger":"topology"`), "a controller runs twice")
-	s.Check(s.count(&coordinationv1.LeaseList{}, client.InNamespace(cluster.Namespace)) == 2, "they do not have a lease each")
-	s.forbidsOnly("openshiftapiservers")
+	s.Check(s.Count(&coordinationv1.LeaseList{}, client.InNamespace(cluster.Namespace)) == 2, "they do not have a lease each")
+	s.ForbidsOnly("openshiftapiservers")
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/keelson-operator/keelson/internal/override/nodegroup"
 	"github.com/keelson-operator/keelson/test/cluster"
 	"github.com/keelson-operator/keelson/test/fleet"
+	"github.com/keelson-operator/keelson/test/installation"
 	"github.com/keelson-operator/keelson/test/sites"
 	"github.com/keelson-operator/keelson/test/standin"
 )
@@ -29,26 +30,26 @@ const worker = fleet.Name + "-worker0-0"
 
 func (s *site) refusesToUninstall(reason string, flags ...string) {
 	s.T.Helper()
-	output, err := s.try(nil, append([]string{s.binary, "uninstall", "--timeout=30s"}, flags...)...)
+	output, err := s.Try(nil, append([]string{s.Binary, "uninstall", "--timeout=30s"}, flags...)...)
 	s.Check(err != nil && strings.Contains(output, reason) && !strings.Contains(output, " deleted\n"), "want a refusal for %q, got %v:\n%s", reason, err, output)
 }
 
 // finalizers returns those of every object that Keelson may hold.
 func (s *site) finalizers() string {
-	return s.kubectl("get", "-A", "-ojsonpath={..finalizers}",
+	return s.Kubectl("get", "-A", "-ojsonpath={..finalizers}",
 		"machines.machine.openshift.io,machinesets.machine.openshift.io,machines.cluster.x-k8s.io,machinesets.cluster.x-k8s.io,awsmachines,meshes,nodegroups")
 }
 
 func TestUninstallLeavesEverythingRunningAndNothingInTheWay(t *testing.T) {
 	s := openShiftSite(t)
-	s.apply("dist/install.yaml", "dist/addon-machine-secrets.yaml", "dist/addon-edge.yaml")
-	keelson := s.runDeployment(deployment, "--extension-bind-address="+s.freeAddress())
-	s.awaitFleet(underMAPI)
-	s.addLibrary()
-	s.addMeshes("ossm3.yaml", "clinic")
+	s.ApplyStrictly("dist/install.yaml", "dist/addon-machine-secrets.yaml", "dist/addon-edge.yaml")
+	keelson := s.RunDeployment(deployment, "--extension-bind-address="+s.FreeAddress())
+	s.AwaitFleet(underMAPI)
+	s.AddLibrary()
+	s.AddMeshes("ossm3.yaml", "clinic")
 	cluster.Eventually(t, func() error { return s.Create(t.Context(), sites.Group("north")) })
 	s.Must(s.Create(t.Context(), sites.Application("default", "web", "north")))
-	workloads := func() int { return s.count(&appsv1.DeploymentList{}, client.InNamespace("default")) }
+	workloads := func() int { return s.Count(&appsv1.DeploymentList{}, client.InNamespace("default")) }
 	held := []string{machine.SyncFinalizer, meshv1.Finalizer, nodegroup.Finalizer}
 	for _, finalizer := range held {
 		cluster.Eventually(t, func() error {
@@ -62,32 +63,32 @@ func TestUninstallLeavesEverythingRunningAndNothingInTheWay(t *testing.T) {
 	csv, _, err := cluster.Bundle()
 	s.Must(err)
 	csv.Namespace = cluster.Namespace
-	ours := &olm.Subscription{ObjectMeta: own("ours"), Spec: &olm.SubscriptionSpec{Package: "keelson", CatalogSource: "local", CatalogSourceNamespace: "olm"}}
-	other := &olm.Subscription{ObjectMeta: own("other"), Spec: &olm.SubscriptionSpec{Package: "other", CatalogSource: "local", CatalogSourceNamespace: "olm"}}
+	ours := &olm.Subscription{ObjectMeta: installation.Own("ours"), Spec: &olm.SubscriptionSpec{Package: "keelson", CatalogSource: "local", CatalogSourceNamespace: "olm"}}
+	other := &olm.Subscription{ObjectMeta: installation.Own("other"), Spec: &olm.SubscriptionSpec{Package: "other", CatalogSource: "local", CatalogSourceNamespace: "olm"}}
 	for _, object := range []client.Object{csv, ours, other} {
 		s.Must(s.Create(t.Context(), object))
 	}
-	manager := &appsv1.Deployment{ObjectMeta: own(deployment)}
-	preview := s.do(nil, s.binary, "uninstall", "--dry-run")
+	manager := &appsv1.Deployment{ObjectMeta: installation.Own(deployment)}
+	preview := s.Do(nil, s.Binary, "uninstall", "--dry-run")
 	s.Check(strings.Contains(preview, worker+" released (dry run)"), "the preview is:\n%s", preview)
 	s.Must(s.Get(t.Context(), client.ObjectKeyFromObject(manager), manager))
 
 	// Nothing ends the process with its Deployment here, so its lease shows that it runs.
-	output, err := s.try(nil, s.binary, "uninstall", "--timeout=10s")
+	output, err := s.Try(nil, s.Binary, "uninstall", "--timeout=10s")
 	s.Check(err != nil && strings.Contains(output, "still holds the Lease") && !strings.Contains(output, "released"), "it did not wait: %v\n%s", err, output)
 	s.AwaitGone(ours, csv, manager)
 	keelson.Stop()
-	s.do(nil, s.binary, "uninstall")
+	s.Do(nil, s.Binary, "uninstall")
 
 	for _, finalizer := range held {
 		s.Check(!strings.Contains(s.finalizers(), finalizer), "%s is left", finalizer)
 	}
-	s.Check(s.count(&admissionv1.ValidatingAdmissionPolicyList{})+s.count(&admissionv1.ValidatingAdmissionPolicyBindingList{}) == 0, "policies are left")
-	s.Check(s.count(&runtimev1.ExtensionConfigList{}) == 0, "the ExtensionConfig is left")
-	s.Check(workloads() == 1 && s.count(&sail.IstioList{}) == 1 && s.count(&meshv1.MeshList{}) == 1, "a workload or a mesh has gone")
+	s.Check(s.Count(&admissionv1.ValidatingAdmissionPolicyList{})+s.Count(&admissionv1.ValidatingAdmissionPolicyBindingList{}) == 0, "policies are left")
+	s.Check(s.Count(&runtimev1.ExtensionConfigList{}) == 0, "the ExtensionConfig is left")
+	s.Check(workloads() == 1 && s.Count(&sail.IstioList{}) == 1 && s.Count(&meshv1.MeshList{}) == 1, "a workload or a mesh has gone")
 	s.Must(s.Get(t.Context(), client.ObjectKeyFromObject(other), other))
-	s.Must(s.machines.Cloud.Ledger().Untouched())
-	again := s.do(nil, s.binary, "uninstall")
+	s.Must(s.Machines.Cloud.Ledger().Untouched())
+	again := s.Do(nil, s.Binary, "uninstall")
 	s.Check(strings.Count(again, "\n") == 1, "a second run found more to do:\n%s", again)
 }
 
@@ -100,7 +101,7 @@ func (s *site) refusesWhileInUse() {
 	s.refusesToUninstall(`PatchLibrary "baseline-v1"`)
 	s.Remove(class)
 
-	resume := s.machines.Stall(standin.MachineAPI, worker)
+	resume := s.Machines.Stall(standin.MachineAPI, worker)
 	s.Must(s.Request(s.T.Context(), underCAPI, s.MAPIMachine(worker)))
 	s.refusesToUninstall("finish the hand-over")
 	resume()
@@ -119,7 +120,7 @@ func TestUninstallLetsGoOfNoMachineThatIsBeingDeletedOrIsAnothersToKeep(t *testi
 	s.refusesToUninstall("it is being deleted")
 
 	s.Must(s.Create(t.Context(), fleet.Deployment(s.CAPI, "capi-controllers")))
-	output := s.do(nil, s.binary, "uninstall")
+	output := s.Do(nil, s.Binary, "uninstall")
 	s.Check(strings.Contains(output, "is left to the Deployment capi-controllers"), "it said:\n%s", output)
 	s.Must(s.Get(t.Context(), client.ObjectKeyFromObject(set), set))
 }
