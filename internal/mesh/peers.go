@@ -2,11 +2,11 @@ package mesh
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	meshv1 "github.com/keelson-operator/keelson/api/mesh/v1alpha1"
@@ -33,7 +33,7 @@ func addPeerGateways(gateways *maistra.Gateways, peer string) {
 			Ports: []corev1.ServicePort{port("tls", servicePort, servicePort), port(discovery, discoveryPort, discoveryPort)},
 		}}
 		g.Runtime.Deployment.AutoScaling = enabled(false)
-		g.Runtime.Container.Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("128Mi")}
+		g.Runtime.Container.Resources.Requests = map[string]json.RawMessage{"cpu": []byte(`"10m"`), "memory": []byte(`"128Mi"`)}
 		return g
 	}
 	ingress := gateway(corev1.ServiceTypeLoadBalancer, maistra.IngressForLabel, "https-discovery")

@@ -63,6 +63,9 @@ type PatchLibrarySpec struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=1000
 	Patches []Patch `json:"patches"`
+
+	// Unread holds a stored spec that does not fit this type, in place of the fields above.
+	Unread []byte `json:"-"`
 }
 
 // Patch is an inline patch of a ClusterClass.

@@ -1,6 +1,8 @@
 package maistra
 
 import (
+	"encoding/json"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -124,7 +126,12 @@ type Deployment struct {
 
 // Container holds a component's resources.
 type Container struct {
-	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
+	Resources Resources `json:"resources,omitzero"`
+}
+
+// Resources leaves quantities unparsed. The CRD takes some that Go does not, and one of those would fail the list of all control planes.
+type Resources struct {
+	Requests map[string]json.RawMessage `json:"requests,omitempty"`
 }
 
 // ControlPlaneStatus is what the operator reports.

@@ -16,6 +16,7 @@ import (
 
 	topologyv1 "github.com/keelson-operator/keelson/api/topology/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/topology"
 	"github.com/keelson-operator/keelson/internal/topology/bounded"
 	"github.com/keelson-operator/keelson/internal/topology/capi"
@@ -36,6 +37,9 @@ func Compile(ctx context.Context, stored *topologyv1.PatchLibrary) (*Library, fi
 	spec := stored.Spec.DeepCopy()
 	l := &Library{Object: "PatchLibrary/" + stored.Name, Variables: spec.Variables}
 	var found finding.List
+	if !jsondoc.Decode(spec.Unread, spec, jsondoc.ExactCase, found.In(l.Object, "spec")) {
+		return nil, found
+	}
 	if l.Patches, found = patch.Compile(l.Object, spec.Patches); found.Refused() {
 		return nil, found
 	}

@@ -167,12 +167,14 @@ func (c *class) loadLibrary(ctx context.Context, name string, at finding.Field) 
 	if !found {
 		return nil
 	}
+	// Without its lenient decoder, so that unknown fields are seen.
+	type strict topologyv1.PatchLibrary
 	var stored topologyv1.PatchLibrary
 	at = c.found.In("PatchLibrary/"+name, "")
 	if d.APIVersion != topologyv1.GroupVersion.String() {
 		at.Child("apiVersion").RefuseValue(d.APIVersion, topologyv1.GroupVersion.String())
 	}
-	if !jsondoc.Decode(d.JSON, &stored, jsondoc.ExactCase, at) {
+	if !jsondoc.Decode(d.JSON, (*strict)(&stored), jsondoc.ExactCase, at) {
 		return nil
 	}
 	l, problems := library.Compile(ctx, &stored)
