@@ -39,7 +39,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' Makefile
 
 build: ## Build bin/keelson
-	go build -o bin/keelson .
+	CGO_ENABLED=0 go build -trimpath -o bin/keelson .
 
 test: assets ## Run the tests, against a real API server
 	go test -timeout 30m ./...

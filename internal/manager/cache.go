@@ -30,6 +30,8 @@ type Cache struct {
 	Field      fields.Selector
 	// Transform replaces the default, KeepOwnFields.
 	Transform toolscache.TransformFunc
+	// Lean is for a custom kind with thousands of objects, none of which Keelson applies. It takes no Transform.
+	Lean bool
 }
 
 // Named selects one object.
@@ -77,6 +79,7 @@ type scope struct {
 	// parts holds the selectors by namespace, which is "" for a cluster-scoped kind.
 	parts     map[string]cache.Config
 	transform toolscache.TransformFunc
+	lean      bool
 }
 
 func scopesOf(scheme *runtime.Scheme, caches []Cache) (scopes, error) {
@@ -95,6 +98,7 @@ func scopesOf(scheme *runtime.Scheme, caches []Cache) (scopes, error) {
 }
 
 func (s *scope) add(declared Cache) {
+	s.lean = s.lean || declared.Lean
 	if declared.Transform != nil {
 		s.transform = declared.Transform
 	}
@@ -126,5 +130,5 @@ func (s *scope) options() cache.Options {
 }
 
 func (s *scope) equal(other *scope) bool {
-	return reflect.DeepEqual(s.parts, other.parts) && reflect.ValueOf(s.transform).Pointer() == reflect.ValueOf(other.transform).Pointer()
+	return s.lean == other.lean && reflect.DeepEqual(s.parts, other.parts) && reflect.ValueOf(s.transform).Pointer() == reflect.ValueOf(other.transform).Pointer()
 }

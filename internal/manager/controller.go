@@ -14,7 +14,8 @@ import (
 )
 
 // Controller is one name in --controllers. It may run several reconcilers.
-// One that has flags of its own also has the method AddFlags(*pflag.FlagSet).
+// One that has flags of its own also has the method AddFlags(*pflag.FlagSet),
+// and one that /readyz must wait for has Ready(*http.Request) error.
 type Controller interface {
 	Name() string
 	// Caches declares every kind that the controller or its gate reads.

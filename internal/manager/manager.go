@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -90,6 +91,9 @@ func New(cfg *rest.Config, options Options) (ctrl.Manager, error) {
 	servesTLS := options.MetricsAddress != "0"
 	for _, controller := range options.Controllers {
 		err = errors.Join(err, supervise(controller, controller.Name(), controller.Prepare, true))
+		if probed, ok := controller.(interface{ Ready(*http.Request) error }); ok {
+			err = errors.Join(err, mgr.AddReadyzCheck(controller.Name(), probed.Ready))
+		}
 		if serving, ok := controller.(EveryReplica); ok {
 			err, servesTLS = errors.Join(err, supervise(controller, controller.Name()+"/server", serving.PrepareEveryReplica, false)), true
 		}
@@ -103,8 +107,9 @@ func New(cfg *rest.Config, options Options) (ctrl.Manager, error) {
 func managerOptions(options Options, profile *tlsProfile) ctrl.Options {
 	election := options.Election
 	return ctrl.Options{
-		Scheme: options.Scheme,
-		Logger: options.Log,
+		Scheme:         options.Scheme,
+		Logger:         options.Log,
+		MapperProvider: newMapper,
 		// This cache is for what kubebuilder scaffolds. Controllers have theirs from the pool.
 		Cache:  cache.Options{DefaultTransform: KeepOwnFields, ReaderFailOnMissingInformer: true},
 		Client: client.Options{FieldOwner: apply.FieldOwner},

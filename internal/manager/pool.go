@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/keelson-operator/keelson/internal/apply"
+	"github.com/keelson-operator/keelson/internal/lean"
 )
 
 // pool holds a cache for each kind and scope. Controllers share one only where they
@@ -59,7 +60,11 @@ func (p *pool) cacheOf(kind schema.GroupVersionKind, wanted *scope) (cache.Cache
 			return existing, nil
 		}
 	}
-	created, err := newCache(p.mgr, wanted.options())
+	create := cache.New
+	if wanted.lean {
+		create = lean.NewCache
+	}
+	created, err := newCache(p.mgr, create, wanted.options())
 	if err != nil {
 		return nil, err
 	}
@@ -68,10 +73,10 @@ func (p *pool) cacheOf(kind schema.GroupVersionKind, wanted *scope) (cache.Cache
 	return added, p.mgr.Add(added)
 }
 
-func newCache(mgr ctrl.Manager, options cache.Options) (cache.Cache, error) {
+func newCache(mgr ctrl.Manager, create cache.NewCacheFunc, options cache.Options) (cache.Cache, error) {
 	options.HTTPClient, options.Scheme, options.Mapper = mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper()
 	options.ReaderFailOnMissingInformer = true
-	created, err := cache.New(mgr.GetConfig(), options)
+	created, err := create(mgr.GetConfig(), options)
 	if err != nil {
 		return nil, fmt.Errorf("create a cache: %w", err)
 	}

@@ -30,7 +30,7 @@ func Labelled(mgr ctrl.Manager, set labels.Set, transform toolscache.TransformFu
 }
 
 func view(mgr ctrl.Manager, options cache.Options) (cache.Cache, error) {
-	created, err := newCache(mgr, options)
+	created, err := newCache(mgr, cache.New, options)
 	if err != nil {
 		return nil, err
 	}

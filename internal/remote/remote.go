@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/keelson-operator/keelson/internal/lean"
 	"github.com/keelson-operator/keelson/internal/machine"
 )
 
@@ -33,7 +34,7 @@ type Cluster struct {
 
 // Connect returns once the API server has answered.
 func Connect(ctx context.Context, config *rest.Config, scheme *runtime.Scheme, namespaces machine.Namespaces) (*Cluster, error) {
-	c := &Cluster{Namespaces: namespaces, config: rest.CopyConfig(config)}
+	c := &Cluster{Namespaces: namespaces, config: lean.Config(config)}
 	// The size of a batch bounds the load.
 	c.config.QPS, c.config.WarningHandler = -1, rest.NoWarnings{}
 	var err error

@@ -13,6 +13,7 @@ import (
 
 	"github.com/keelson-operator/keelson/internal/apply"
 	"github.com/keelson-operator/keelson/internal/controller/prereq"
+	"github.com/keelson-operator/keelson/internal/lean"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/metrics"
@@ -52,13 +53,14 @@ func (Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.Plan
 }
 
 func setup(ctx context.Context, mgr ctrl.Manager, platform machine.Platform, writer *rest.Config, settings manager.Settings) error {
-	c, err := manager.ConsistentClient(mgr, writer)
-	if err != nil {
+	c, err := manager.ConsistentClient(mgr, lean.Config(writer))
+	live, liveErr := client.New(lean.Config(mgr.GetConfig()), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
+	if err := errors.Join(err, liveErr); err != nil {
 		return err
 	}
 	o := &observer{
 		platform: platform, kinds: platform.Traits().Kinds, namespaces: prereq.Namespaces(settings),
-		cache: mgr.GetCache(), consistent: c, live: mgr.GetAPIReader(),
+		cache: mgr.GetCache(), consistent: c, live: live,
 	}
 	if err := o.addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return err

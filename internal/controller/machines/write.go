@@ -31,7 +31,6 @@ func (r *reconciler) write(ctx context.Context, decision *pair.Decision) (stored
 	default:
 		err = r.client.Patch(ctx, stored, client.MergeFromWithOptions(decision.Before, client.MergeFromWithOptimisticLock{}))
 	}
-	stored.SetManagedFields(nil)
 	return stored, stored.GetDeletionTimestamp() != nil && len(stored.GetFinalizers()) == 0, err
 }
 

@@ -27,16 +27,17 @@ func Caches(settings manager.Settings) []manager.Cache {
 	mapi, capi := []string{settings.MAPINamespace}, []string{settings.CAPINamespace}
 	caches := []manager.Cache{
 		{Object: &configv1.Infrastructure{}, Field: manager.Named(InfrastructureKey.Name)},
-		{Object: &mapiv1.Machine{}, Namespaces: mapi},
+		{Object: &mapiv1.Machine{}, Namespaces: mapi, Lean: true},
 		{Object: &mapiv1.MachineSet{}, Namespaces: mapi},
-		{Object: &capiv1.Machine{}, Namespaces: capi},
+		{Object: &capiv1.Machine{}, Namespaces: capi, Lean: true},
 		{Object: &capiv1.MachineSet{}, Namespaces: capi},
 		{Object: &capiv1.Cluster{}, Namespaces: capi},
 		{Object: &corev1.Secret{}, Namespaces: []string{settings.MAPINamespace, settings.CAPINamespace}},
 	}
 	for _, platform := range platforms.All() {
-		for _, kind := range platform.Traits().Kinds.All() {
-			caches = append(caches, manager.Cache{Object: kind.New(), Namespaces: capi})
+		kinds := platform.Traits().Kinds
+		for _, kind := range kinds.All() {
+			caches = append(caches, manager.Cache{Object: kind.New(), Namespaces: capi, Lean: kind.Kind == kinds.Machine.Kind})
 		}
 	}
 	caches = append(caches, manager.ReleaseCaches()...)
