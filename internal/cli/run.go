@@ -6,6 +6,8 @@ import (
 	goflag "flag"
 	"fmt"
 	"os"
+	goruntime "runtime"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -32,6 +34,9 @@ type Operator struct {
 	// Extend is given the Manager before it starts.
 	Extend func(ctrl.Manager)
 }
+
+// mostVerbose caps --zap-log-level. Beyond it, client-go logs whole requests and responses, Secrets included.
+const mostVerbose = zapcore.Level(-7)
 
 type runOptions struct {
 	manager.Options
@@ -132,6 +137,9 @@ func (o *runOptions) validate() error {
 }
 
 func (o *runOptions) run(command *cobra.Command, operator Operator) error {
+	if o.zap.Level != nil && o.zap.Level.Enabled(mostVerbose-1) {
+		o.zap.Level = mostVerbose
+	}
 	o.Log = zap.New(zap.UseFlagOptions(&o.zap), zap.WriteTo(command.ErrOrStderr()))
 	ctrl.SetLogger(o.Log)
 	klog.SetLogger(o.Log)
@@ -144,12 +152,23 @@ func (o *runOptions) run(command *cobra.Command, operator Operator) error {
 	o.Election.Namespace = cmp.Or(o.Election.Namespace, o.Namespace)
 	o.ReleaseVersion = os.Getenv("RELEASE_VERSION")
 
+	spareMemory(o.PprofAddress != "0")
 	mgr, err := manager.New(cfg, o.Options)
 	if err != nil {
 		return err
 	}
 	operator.Extend(mgr)
 	return mgr.Start(command.Context())
+}
+
+// spareMemory trades a tenth more CPU for a quarter less heap, unless GOGC says otherwise.
+func spareMemory(profiling bool) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+	if !profiling {
+		goruntime.MemProfileRate = 0
+	}
 }
 
 func connect(loader clientcmd.ClientConfig) (cfg *rest.Config, namespace string, err error) {
