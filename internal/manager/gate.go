@@ -159,7 +159,12 @@ func (g *Gate) probe(ctx context.Context, kind schema.GroupVersionKind) error {
 			return fmt.Errorf("list %s: %w", name, err)
 		}
 	}
-	g.probed[kind] = nil
+	// A deleted CRD's API may answer for a moment yet.
+	if time.Since(g.groupChanged[kind.Group]) < discoveryLag {
+		g.RunWithout(&WaitError{Poll: discoveryLag})
+	} else {
+		g.probed[kind] = nil
+	}
 	return nil
 }
 

@@ -70,7 +70,9 @@ func Ranked(requests handler.EventHandler, urgency func(client.Object) Urgency) 
 	}
 	return handler.Funcs{
 		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { requests.Create(ctx, e, ranked(e.Object, q)) },
-		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { requests.Update(ctx, e, ranked(e.ObjectNew, q)) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+			requests.Update(ctx, e, ranked(e.ObjectNew, q))
+		},
 		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { requests.Delete(ctx, e, ranked(e.Object, q)) },
 	}
 }
