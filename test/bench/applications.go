@@ -43,6 +43,8 @@ func applicationsWorkload(ctx context.Context, all *results) (err error) {
 	return err
 }
 
+func applicationCount() int { return max(1, *scale/siteCount) }
+
 func installApplications(ctx context.Context, c *cluster.Cluster) (apps []*v1alpha1.EdgeApplication, err error) {
 	var objects []client.Object
 	for _, site := range sites.Names(siteCount) {
@@ -51,7 +53,7 @@ func installApplications(ctx context.Context, c *cluster.Cluster) (apps []*v1alp
 			objects = append(objects, sites.Node(fmt.Sprint(site, "-node-", i), site))
 		}
 	}
-	for i := range max(1, *scale/siteCount) {
+	for i := range applicationCount() {
 		app := sites.Application("default", fmt.Sprint("app-", i), sites.Names(siteCount)...)
 		app.Spec.WorkloadTemplate.Manifests = manifestsOf(app, "1")
 		apps, objects = append(apps, app), append(objects, app)

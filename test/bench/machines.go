@@ -94,8 +94,8 @@ func (all *results) onFleet(ctx context.Context, o operator, size int, use func(
 
 func (s *subject) addMachines(ctx context.Context, f fleet.Fleet, size int, options standin.Options) *machines {
 	m := &machines{subject: s, fleet: f, bystander: f.Machine(fleet.Name+"-bystander", nil)}
-	for i := range max(1, size/machinesPerSet) {
-		m.prepare(func() error { return f.AddSet(ctx, f.Set(fmt.Sprintf("%s-worker-%d", fleet.Name, i), machinesPerSet)) })
+	for i := range setCount(size) {
+		m.prepare(func() error { return f.AddSet(ctx, f.Set(setName(i), machinesPerSet)) })
 	}
 	m.prepare(func() (err error) {
 		_, m.workers, err = f.Everything(ctx)
@@ -110,6 +110,10 @@ func (s *subject) addMachines(ctx context.Context, f fleet.Fleet, size int, opti
 	})
 	return m
 }
+
+func setCount(size int) int { return max(1, size/machinesPerSet) }
+
+func setName(number int) string { return fmt.Sprint(fleet.Name, "-worker-", number) }
 
 func (m *machines) mirror(ctx context.Context, phase string) {
 	m.measure(ctx, phase, func(ctx context.Context) error {

@@ -36,7 +36,10 @@ var workloads = []workload{
 	{"latency", latencyWorkload},
 	{"growth", growthWorkload},
 	{"applications", applicationsWorkload},
+	{"together", togetherWorkload},
 	{"patches", patchesWorkload},
+	{"chores", choresWorkload},
+	{"commands", commandsWorkload},
 }
 
 func main() {

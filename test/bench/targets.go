@@ -95,12 +95,10 @@ func judge(all *results) (verdicts []verdict) {
 	atMost(1.1, "unrelated objects: memory, in multiples", together.sum(memory, "restart among others")/together.sum(memory, "restart"))
 	atMost(0.02, "GeneratePatches: seconds at the 99th percentile", all.of("patches", keelson).sum(seconds, "generate"))
 
-	for _, r := range all.of("commands", keelson) {
+	for _, r := range all.Rows {
 		if limit, has := commandLimits[r.Note]; has {
 			atMost(limit, r.Phase+": seconds", r.Seconds)
 		}
 	}
 	return verdicts
 }
-
-var commandLimits = map[string]float64{}

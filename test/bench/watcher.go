@@ -28,6 +28,8 @@ type watcher struct {
 	// edited holds each mirror's editLabel.
 	edited  map[string]string
 	deleted sets.Set[string]
+	// gone counts objects of all three kinds.
+	gone int
 	// history holds each change of who may run a Machine, by name.
 	history map[string][]change
 }
@@ -45,7 +47,7 @@ func watch(ctx context.Context, informers cache.Cache) (*watcher, error) {
 		settled: map[mapiv1.MachineAuthority]sets.Set[string]{mapiv1.MachineAuthorityMachineAPI: {}, mapiv1.MachineAuthorityClusterAPI: {}},
 	}
 	w.changed = sync.NewCond(&w.mu)
-	handler := toolscache.ResourceEventHandlerFuncs{AddFunc: w.see, UpdateFunc: func(_, updated any) { w.see(updated) }}
+	handler := toolscache.ResourceEventHandlerFuncs{AddFunc: w.see, UpdateFunc: func(_, updated any) { w.see(updated) }, DeleteFunc: w.seeGone}
 	for _, kind := range []client.Object{&mapiv1.Machine{}, &capiv1.Machine{}, fleet.Kinds.Machine.New()} {
 		informer, err := informers.GetInformer(ctx, kind)
 		if err == nil {
@@ -85,6 +87,13 @@ func (w *watcher) see(seen any) {
 		w.deleted.Insert(name)
 	}
 	w.history[name] = append(w.history[name], change{object.GetResourceVersion(), kind, !paused})
+	w.changed.Broadcast()
+}
+
+func (w *watcher) seeGone(any) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.gone++
 	w.changed.Broadcast()
 }
 
