@@ -52,6 +52,7 @@ type Gate struct {
 	mgr     ctrl.Manager
 	scopes  scopes
 	profile *tlsProfile
+	crds    *crdChanges
 	changed chan struct{}
 	watched map[schema.GroupVersionKind]bool
 	schemas map[string]crdSchema
@@ -71,7 +72,7 @@ func newGate(caches *pool, declared []Cache, settings Settings, profile *tlsProf
 	}
 	mgr, err := caches.managerFor(all)
 	return &Gate{
-		Settings: settings, mgr: mgr, scopes: all, profile: profile, changed: make(chan struct{}, 1),
+		Settings: settings, mgr: mgr, scopes: all, profile: profile, crds: &caches.crds, changed: make(chan struct{}, 1),
 		watched: map[schema.GroupVersionKind]bool{}, schemas: map[string]crdSchema{},
 		probed: map[schema.GroupVersionKind]error{}, groupChanged: map[string]time.Time{},
 	}, err
@@ -235,6 +236,7 @@ func (g *Gate) forgetGroupOf(crd any) {
 		return
 	}
 	_, group, _ := strings.Cut(name.Name, ".")
+	g.crds.note()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.groupChanged[group] = time.Now()

@@ -23,6 +23,7 @@ import (
 type pool struct {
 	mgr    ctrl.Manager
 	caches map[schema.GroupVersionKind][]*pooled
+	crds   crdChanges
 }
 
 func newPool(mgr ctrl.Manager) *pool {
@@ -60,11 +61,12 @@ func (p *pool) cacheOf(kind schema.GroupVersionKind, wanted *scope) (cache.Cache
 			return existing, nil
 		}
 	}
-	create := cache.New
+	create, options := cache.New, wanted.options()
+	options.NewInformer = p.crds.newInformer
 	if wanted.lean {
 		create = lean.NewCache
 	}
-	created, err := newCache(p.mgr, create, wanted.options())
+	created, err := newCache(p.mgr, create, options)
 	if err != nil {
 		return nil, err
 	}

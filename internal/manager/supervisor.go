@@ -103,7 +103,9 @@ func (s *supervisor) check(ctx context.Context) time.Duration {
 		}
 		return retryDelay
 	}
-	if plan.Setup != nil && (s.current == nil || s.current.variant != plan.Variant) {
+	if plan.Setup == nil {
+		s.report(heartbeat.Running, "")
+	} else if s.current == nil || s.current.variant != plan.Variant {
 		s.stop()
 		s.start(ctx, plan)
 	}
