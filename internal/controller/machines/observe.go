@@ -14,6 +14,7 @@ import (
 	"github.com/keelson-operator/keelson/internal/controller/prereq"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
+	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
 	"github.com/keelson-operator/keelson/internal/manager"
 )
@@ -98,7 +99,7 @@ func (o *observer) machines(ctx context.Context, name string, live bool) (pair.P
 	for _, set := range twins.OwnerNames() {
 		p.Sets[set] = l.twinSets(ctx, setReader, set)
 	}
-	p.Surroundings = l.surroundings(ctx, "machines", twins.MAPI != nil && twins.MAPI.DeletionTimestamp != nil, twins.CAPI != nil && twins.CAPI.DeletionTimestamp != nil)
+	p.Surroundings = l.surroundings(ctx, "machines", twins.MirrorDeletedAlone())
 	return p, l.err
 }
 
@@ -119,7 +120,7 @@ func (l *look) infraMachine(ctx context.Context, name string, owner *capiv1.Mach
 func (o *observer) sets(ctx context.Context, name string, live bool) (pair.Pair, error) {
 	l := o.look(live)
 	p := &pair.Sets{TwinSets: l.twinSets(ctx, l.reader, name), Templates: map[string]infra.Object{}}
-	p.Surroundings = l.surroundings(ctx, "machinesets", p.MAPI != nil && p.MAPI.DeletionTimestamp != nil, p.CAPI != nil && p.CAPI.DeletionTimestamp != nil)
+	p.Surroundings = l.surroundings(ctx, "machinesets", p.MirrorDeletedAlone())
 
 	labelled := l.kinds.Template.NewList()
 	l.list(ctx, l.reader, l.namespaces.CAPI, labelled, client.MatchingLabels{machine.MachineSetOpenshiftLabelKey: machine.TemplateLabel(name)})
@@ -181,8 +182,8 @@ func (l *look) ownedBy(ctx context.Context, set string) []string {
 	return l.names(ctx, &mapiv1.MachineList{}, &capiv1.MachineList{}, client.MatchingFields{ownerIndex: set})
 }
 
-// surroundings asks the API server why a twin is being deleted alone, before that deletion is carried across.
-func (l *look) surroundings(ctx context.Context, resource string, mapiDeleting, capiDeleting bool) pair.Surroundings {
+// surroundings asks the API server why a mirror is being deleted alone, before that deletion is carried across.
+func (l *look) surroundings(ctx context.Context, resource string, deleted lifecycle.Target) pair.Surroundings {
 	around := pair.Surroundings{Converter: machine.Converter{Platform: l.platform, Namespaces: l.namespaces}}
 	infrastructure := get(ctx, l, l.cache, "", prereq.InfrastructureKey.Name, &configv1.Infrastructure{})
 	if infrastructure == nil {
@@ -196,10 +197,10 @@ func (l *look) surroundings(ctx context.Context, resource string, mapiDeleting, 
 
 	clusterReader := l.cache
 	switch {
-	case !l.isLive || mapiDeleting == capiDeleting:
-	case mapiDeleting:
+	case !l.isLive:
+	case deleted == lifecycle.MAPI:
 		around.Teardown = l.tornDown(ctx, l.namespaces.MAPI, resource+"."+mapiv1.GroupName)
-	default:
+	case deleted == lifecycle.CAPI:
 		around.Teardown = l.tornDown(ctx, l.namespaces.CAPI, resource+"."+capiv1.GroupVersion.Group)
 		clusterReader = l.live
 	}

@@ -31,24 +31,6 @@ type Machines struct {
 	Sets map[string]TwinSets
 }
 
-// TwinSets are the sets of one name.
-type TwinSets struct {
-	MAPI *mapiv1.MachineSet
-	CAPI *capiv1.MachineSet
-}
-
-// AwaitsJob reports whether a Machine of either API needs several writes: it is new, being deleted, or asked to change hands.
-func AwaitsJob(twin Object) bool {
-	if lifeOf(twin) == lifecycle.Deleting || !slices.Contains(twin.GetFinalizers(), machine.SyncFinalizer) {
-		return true
-	}
-	if _, isMAPI := twin.(*mapiv1.Machine); !isMAPI {
-		return false
-	}
-	authority := AuthorityOf(twin)
-	return authority.Current() != lifecycle.Migrating && authority.Current() != authority.Requested()
-}
-
 // Store implements Pair.
 func (p *Machines) Store(target lifecycle.Target, object Object, gone bool) {
 	switch target {

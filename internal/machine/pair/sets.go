@@ -8,7 +8,6 @@ import (
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/keelson-operator/keelson/internal/finding"
@@ -27,54 +26,6 @@ type Sets struct {
 	Templates map[string]infra.Object
 	// Members holds, by name, every Machine that either set owns. It is needed only if NeedsMembers.
 	Members map[string]TwinMachines
-}
-
-// TwinMachines are the Machines of one name.
-type TwinMachines struct {
-	MAPI *mapiv1.Machine
-	CAPI *capiv1.Machine
-}
-
-// OwnerNames lists the sets that own either Machine.
-func (m TwinMachines) OwnerNames() []string {
-	var names []string
-	for _, twin := range []Object{orNil(m.MAPI), orNil(m.CAPI)} {
-		if twin != nil && machine.OwnerSet(twin) != nil {
-			names = append(names, machine.OwnerSet(twin).Name)
-		}
-	}
-	return slices.Compact(names)
-}
-
-// FactsForMachines is all of a set that its Machines' decisions depend on.
-type FactsForMachines struct {
-	uid    types.UID
-	life   lifecycle.Life
-	source lifecycle.API
-	failed bool
-	// running is the generation of a CAPI set that is not paused.
-	running int64
-}
-
-// SetFacts reads a set of either API. Its Machines need a pass only when the result changes.
-func SetFacts(set Object) FactsForMachines {
-	facts := FactsForMachines{uid: set.GetUID(), life: lifeOf(set)}
-	if _, isMAPI := set.(*mapiv1.MachineSet); isMAPI {
-		facts.source, facts.failed = AuthorityOf(set).Source(), AuthorityOf(set).synchronized() == corev1.ConditionFalse
-	} else if !factsOf(set).Paused {
-		facts.running = set.GetGeneration()
-	}
-	return facts
-}
-
-// NeedsMembers reports whether the next decision can depend on the set's Machines.
-func (s TwinSets) NeedsMembers() bool {
-	if s.MAPI == nil {
-		return false
-	}
-	authority, capi := AuthorityOf(s.MAPI), factsOf(orNil(s.CAPI))
-	heldBack := authority.Source() == lifecycle.ClusterAPI && (capi.Life == lifecycle.Absent || capi.Marked)
-	return heldBack || authority.Requested() != authority.Current() || s.MAPI.DeletionTimestamp != nil || capi.Life == lifecycle.Deleting
 }
 
 // TemplateNames returns the templates that the set uses or will use, which may lack its label.
