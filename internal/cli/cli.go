@@ -64,7 +64,11 @@ func Execute(ctx context.Context, operator Operator, args []string, streams Stre
 		command.PrintErrln("error:", finding.Printable(err.Error()))
 		return exitFailed
 	default:
-		command.PrintErrf("error: %v\nSee '%s --help'.\n", err, command.CommandPath())
+		// The error may repeat what was typed, and has suggestions on lines of their own.
+		for line := range strings.SplitSeq("error: "+err.Error(), "\n") {
+			command.PrintErrln(finding.Printable(line))
+		}
+		command.PrintErrf("See '%s --help'.\n", command.CommandPath())
 		return exitUsage
 	}
 }

@@ -15,10 +15,12 @@ import (
 const pageSize = 200
 
 // NewCache returns a cache that keeps no managed fields, shares what is equal, and lists page by page.
+// It builds on options.NewInformer, which must be set.
 func NewCache(config *rest.Config, options cache.Options) (cache.Cache, error) {
+	newInformer := options.NewInformer
 	options.HTTPClient, options.DefaultTransform = nil, Share
 	options.NewInformer = func(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-		return toolscache.NewSharedIndexInformer(paged(toolscache.ToListerWatcherWithContext(source)), example, resync, indexers)
+		return newInformer(paged(toolscache.ToListerWatcherWithContext(source)), example, resync, indexers)
 	}
 	return cache.New(Config(config), options)
 }

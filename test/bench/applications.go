@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,7 +29,7 @@ func applicationsWorkload(ctx context.Context, all *results) (err error) {
 	for _, o := range beside(*applicationsPeer, "--controllers=edge") {
 		options := sites.Options()
 		if o.name == peer {
-			options.CRDs = []cluster.CRDs{sites.KubeEdgeCRDs()}
+			options.CRDs = []cluster.CRDs{sites.KubeEdgeCRDs(), nodeJobs()}
 		}
 		err = errors.Join(err, all.on(options, o, func(s *subject) {
 			var apps []*v1alpha1.EdgeApplication
@@ -41,6 +42,15 @@ func applicationsWorkload(ctx context.Context, all *results) (err error) {
 		}))
 	}
 	return err
+}
+
+// nodeJobs are the kinds without which KubeEdge's controller manager does not start.
+func nodeJobs() cluster.CRDs {
+	var kinds []cluster.StandInCRD
+	for _, kind := range []string{"ConfigUpdateJob", "ImagePrePullJob", "NodeUpgradeJob"} {
+		kinds = append(kinds, cluster.StandInCRD{Kind: schema.FromAPIVersionAndKind("operations.kubeedge.io/v1alpha2", kind), ClusterScoped: true})
+	}
+	return cluster.StandIns(kinds...)
 }
 
 func applicationCount() int { return max(1, *scale/siteCount) }

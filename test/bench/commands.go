@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
@@ -81,8 +80,7 @@ func (all *results) command(ctx context.Context, phase, sort, line string) error
 		}
 		if took := time.Since(started).Seconds(); i == 0 || took < fastest.Seconds {
 			ended := command.ProcessState
-			usage, _ := ended.SysUsage().(*syscall.Rusage)
-			fastest = row{Phase: phase, Note: sort, Seconds: took, CPUSeconds: (ended.UserTime() + ended.SystemTime()).Seconds(), PeakMiB: float64(usage.Maxrss) / 1024}
+			fastest = row{Phase: phase, Note: sort, Seconds: took, CPUSeconds: (ended.UserTime() + ended.SystemTime()).Seconds()}
 		}
 	}
 	fmt.Fprintln(os.Stderr, all.add(keelson, fastest))
