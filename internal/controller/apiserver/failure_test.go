@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/keelson-operator/keelson/internal/apiserver"
@@ -43,6 +44,33 @@ func TestAMalformedConfigNamesItsKeyAndLeavesThePodsAlone(t *testing.T) {
 		return strings.Contains(d.Spec.Template.Spec.Containers[0].Args[0], "-v=4")
 	})
 	w.awaits(health.WorkloadDegraded, "False/AsExpected")
+}
+
+func TestWhileARolloutIsHeldTheLastGoodDeploymentIsRestored(t *testing.T) {
+	w := serving(t)
+	good := w.deployment()
+	isGood := func(d *appsv1.Deployment) bool { return equality.Semantic.DeepEqual(d.Spec, good.Spec) }
+	// The hold begins while Keelson is down, so it has only the cluster to go by.
+	w.Stop()
+	w.editSpec(func(spec *operatorv1.OperatorSpec) {
+		spec.LogLevel, spec.UnsupportedConfigOverrides.Raw = operatorv1.Debug, []byte(`{"apiServerArguments": 7}`)
+	})
+	w.Start()
+	w.awaits(health.WorkloadDegraded, "True/InvalidValue")
+
+	edit(w, deploymentKey, func(d *appsv1.Deployment) {
+		d.Spec.Replicas = new(int32(0))
+		d.Spec.Template.Spec.Containers = append(d.Spec.Template.Spec.Containers, corev1.Container{Name: "debug", Image: "busybox"})
+	})
+	until(w, deploymentKey, isGood)
+	w.remove(good)
+	until(w, deploymentKey, func(d *appsv1.Deployment) bool { return d.UID != good.UID && isGood(d) })
+	w.Settle()
+	w.awaits(health.WorkloadDegraded, "True/InvalidValue")
+
+	w.editSpec(func(spec *operatorv1.OperatorSpec) { spec.LogLevel, spec.UnsupportedConfigOverrides.Raw = "", nil })
+	w.awaits(health.WorkloadDegraded, "False/AsExpected")
+	w.expect(isGood(w.deployment()), "the end of the hold rolled the pods")
 }
 
 func TestAConfigThatCannotBeWrittenHoldsTheRolloutAndTheVersion(t *testing.T) {

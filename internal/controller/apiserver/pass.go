@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,10 +18,9 @@ import (
 type pass struct {
 	writer
 	health.Pass
-	// stale is set once a write has met a conflict, which ends the pass.
-	stale bool
 	// held keeps the pods as they are, since a step that they depend on has failed.
-	held error
+	held     error
+	lastGood *appsv1.Deployment
 }
 
 func (p *pass) run(ctx context.Context) error {
@@ -42,7 +42,7 @@ func (p *pass) run(ctx context.Context) error {
 		{health.APIServicesDegraded, p.apiServices},
 	} {
 		found, err := step.run(ctx)
-		if p.stale = apierrors.IsConflict(err); p.stale {
+		if apierrors.IsConflict(err) {
 			return err
 		}
 		p.Steps[step.condition], errs = health.Outcome{Findings: found, Err: err}, append(errs, err)
@@ -114,7 +114,24 @@ func (p *pass) workload(ctx context.Context) (found finding.List, err error) {
 	default:
 		p.Synced, found, err = workload.Sync(ctx)
 	}
-	return found, err
+	if p.Synced {
+		p.lastGood = p.in.Deployment
+		return found, nil
+	}
+	return found, errors.Join(err, p.restore(ctx))
+}
+
+// restore keeps the Deployment as it last was, for as long as no new one can be rolled out.
+func (p *pass) restore(ctx context.Context) error {
+	want := apiserver.Restored(p.lastGood, p.in.Deployment)
+	if want == nil {
+		return nil
+	}
+	if err := p.write(ctx, want); err != nil {
+		return err
+	}
+	p.lastGood = p.in.Deployment
+	return nil
 }
 
 // apiServices tries every group, since none depends on another.

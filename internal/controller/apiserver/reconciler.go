@@ -2,11 +2,11 @@ package apiserver
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -14,15 +14,15 @@ import (
 	"github.com/keelson-operator/keelson/internal/apiserver"
 	"github.com/keelson-operator/keelson/internal/apiserver/health"
 	"github.com/keelson-operator/keelson/internal/apply"
+	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/status"
 )
-
-// conflictDelay is a safeguard: the write that won brings a pass sooner.
-const conflictDelay = time.Second
 
 type reconciler struct {
 	apply.Applier
 	release apiserver.Release
+	// lastGood is the Deployment as it was last rolled out, or nil if that is not known.
+	lastGood *appsv1.Deployment
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -31,18 +31,19 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 	if err := gather(ctx, r.Client, in, sources()); err != nil || in.Operator == nil {
 		return ctrl.Result{}, err
 	}
-	p := &pass{writer: writer{r.Applier, in}, Pass: health.Pass{Steps: map[string]health.Outcome{}}}
+	if r.lastGood == nil && in.Deployment != nil && health.IsAsLastWritten(in, in.Deployment) {
+		r.lastGood = in.Deployment
+	}
+	p := &pass{writer: writer{r.Applier, in}, lastGood: r.lastGood, Pass: health.Pass{Steps: map[string]health.Outcome{}}}
 	err := p.run(ctx)
+	r.lastGood = p.lastGood
 	// A conflict means that the pass saw an old state, which is not worth reporting.
-	if p.stale {
-		return ctrl.Result{RequeueAfter: conflictDelay}, nil
+	if apierrors.IsConflict(err) {
+		return manager.Retry(err)
 	}
 	recheck, reportErr := p.report(ctx, time.Now())
-	if apierrors.IsConflict(reportErr) {
-		recheck, reportErr = conflictDelay, nil
-	}
-	if err = errors.Join(err, reportErr); err != nil {
-		return ctrl.Result{}, err
+	if err != nil || reportErr != nil {
+		return manager.Retry(err, reportErr)
 	}
 	return ctrl.Result{RequeueAfter: recheck}, nil
 }
