@@ -36,14 +36,21 @@ type Caller struct {
 }
 
 // Connect fails until the extension is registered and answers.
-func Connect(ctx context.Context, c client.Reader) (Caller, error) {
+func Connect(ctx context.Context, c client.Reader, as ...Identity) (Caller, error) {
 	var config runtimev1.ExtensionConfig
 	if err := c.Get(ctx, client.ObjectKey{Name: topologyv1.ExtensionName}, &config); err != nil {
 		return Caller{}, err
 	}
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(config.Spec.ClientConfig.CABundle)
-	caller := Caller{config.Spec.ClientConfig.URL, &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}}}}
+	trust := &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
+	trust.RootCAs.AppendCertsFromPEM(config.Spec.ClientConfig.CABundle)
+	for _, identity := range as {
+		certificate, err := tls.LoadX509KeyPair(identity.CertFile, identity.KeyFile)
+		if err != nil {
+			return Caller{}, err
+		}
+		trust.Certificates = append(trust.Certificates, certificate)
+	}
+	caller := Caller{config.Spec.ClientConfig.URL, &http.Client{Transport: &http.Transport{TLSClientConfig: trust}}}
 	_, err := caller.Post(ctx, Discovery, []byte("{}"))
 	return caller, err
 }

@@ -21,7 +21,7 @@ import (
 
 // +kubebuilder:rbac:groups=topology.keelson.dev,resources=patchlibraries,verbs=list;watch
 // +kubebuilder:rbac:groups=topology.keelson.dev,resources=patchlibraries/status,verbs=patch
-// +kubebuilder:rbac:groups=runtime.cluster.x-k8s.io,resources=extensionconfigs,resourceNames=keelson,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=runtime.cluster.x-k8s.io,resources=extensionconfigs,resourceNames=keelson,verbs=list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups="",namespace=system,resources=secrets,resourceNames=keelson-extension-tls,verbs=get;list;watch;create;patch
@@ -40,6 +40,10 @@ type Controller struct {
 	Address extension.Address
 	// URL is where Cluster API reaches the extension, if not through the Service.
 	URL *url.URL
+	// ClientCA is a file with the authorities of callers' certificates. Without one, anyone may call.
+	ClientCA string
+
+	readiness
 }
 
 // Name implements manager.Controller.
@@ -49,6 +53,7 @@ func (*Controller) Name() string { return "topology" }
 func (c *Controller) AddFlags(flags *pflag.FlagSet) {
 	c.Address = extension.Address{Port: defaultPort}
 	flags.Var(&c.Address, "extension-bind-address", "address for the Cluster API runtime extension, used only where that API is served; 0 is off")
+	flags.StringVar(&c.ClientCA, "extension-client-ca-file", "", "PEM `file` of the authorities that callers of the extension need a certificate from (default anyone may call)")
 	flags.Func("extension-url", "https `URL` at which Cluster API reaches the extension (default the Service "+ServiceName+")", func(text string) (err error) {
 		if c.URL, err = url.Parse(text); err != nil || c.URL.Scheme != "https" || c.URL.Hostname() == "" || c.URL.User != nil || c.URL.RawQuery+c.URL.Fragment != "" {
 			return errors.New("use https://host:port")
@@ -87,30 +92,4 @@ func (c *Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.P
 		r := &registration{Applier: apply.For(mgr), flags: c, namespace: gate.Settings.Namespace, crd: crd}
 		return errors.Join(setupLibraries(ctx, mgr), r.setup(mgr))
 	}}, nil
-}
-
-// PrepareEveryReplica implements manager.EveryReplica. Cluster API's manager exits if discovery fails
-// while it starts, so the extension waits for neither a lease nor any library.
-func (c *Controller) PrepareEveryReplica(ctx context.Context, gate *manager.Gate) (manager.Plan, error) {
-	if c.Address.IsOff() {
-		return manager.Plan{}, manager.Waiting("the runtime extension is off, since --extension-bind-address is 0")
-	}
-	if err := gate.Require(ctx, &runtimev1.ExtensionConfig{}); err != nil {
-		return manager.Plan{}, err
-	}
-	secret := client.ObjectKey{Namespace: gate.Settings.Namespace, Name: SecretName}
-	if err := gate.Watch(ctx, &corev1.Secret{}); err != nil {
-		return manager.Plan{}, err
-	}
-	served, err := gate.Serves(ctx, &topologyv1.PatchLibrary{})
-	if served {
-		err = gate.Watch(ctx, &topologyv1.PatchLibrary{})
-	}
-	return manager.Plan{Setup: func(_ context.Context, mgr ctrl.Manager) error {
-		server, err := extension.NewServer(c.Address, mgr.GetCache(), secret, gate.FollowTLSProfile)
-		if err != nil {
-			return err
-		}
-		return mgr.Add(server)
-	}}, err
 }

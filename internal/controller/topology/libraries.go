@@ -3,7 +3,6 @@ package topology
 import (
 	"context"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -12,6 +11,7 @@ import (
 	topologyv1 "github.com/keelson-operator/keelson/api/topology/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/condition"
 	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/status"
 	"github.com/keelson-operator/keelson/internal/topology/library"
 )
@@ -38,13 +38,5 @@ func (l libraries) Reconcile(ctx context.Context, read *topologyv1.PatchLibrary)
 	marked := read.DeepCopy()
 	marked.Status.ObservedGeneration = read.Generation
 	condition.Set(&marked.Status.Conditions, metav1.Now(), ready)
-	return ctrl.Result{}, unlessBehind(client.IgnoreNotFound(status.Write(ctx, l.client, read, marked)))
-}
-
-// unlessBehind drops a conflict: the cache was behind, and its next event brings another pass.
-func unlessBehind(err error) error {
-	if apierrors.IsConflict(err) {
-		return nil
-	}
-	return err
+	return manager.Retry(status.Write(ctx, l.client, read, marked))
 }

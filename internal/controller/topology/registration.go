@@ -10,13 +10,9 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/workqueue"
 	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	topologyv1 "github.com/keelson-operator/keelson/api/topology/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/apply"
@@ -37,30 +33,22 @@ type registration struct {
 }
 
 func (r *registration) setup(mgr ctrl.Manager) error {
-	only := manager.Always(topologyv1.ExtensionName)
-	// Other controllers may widen the caches of these kinds.
-	own := builder.WithPredicates(predicate.NewPredicateFuncs(func(object client.Object) bool {
-		return object.GetNamespace() == r.namespace && (object.GetName() == SecretName || object.GetName() == ServiceName)
-	}))
-	atStart := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
-		queue.Add(ctrl.Request{NamespacedName: client.ObjectKey{Name: topologyv1.ExtensionName}})
-		return nil
-	})
-	return ctrl.NewControllerManagedBy(mgr).Named("extension").WatchesRawSource(atStart).
-		Watches(&runtimev1.ExtensionConfig{}, only).Watches(&corev1.Secret{}, only, own).Watches(&corev1.Service{}, only, own).Complete(r)
+	pass := manager.Coalesced()
+	return ctrl.NewControllerManagedBy(mgr).Named("extension").WatchesRawSource(manager.AtStart()).
+		Watches(&runtimev1.ExtensionConfig{}, pass).Watches(&corev1.Secret{}, pass).Watches(&corev1.Service{}, pass).Complete(r)
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (r *registration) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	if r.flags.Address.IsOff() {
-		return ctrl.Result{}, unlessBehind(r.withdraw(ctx))
+		return manager.Retry(r.withdraw(ctx))
 	}
 	bundle, due, err := r.rotate(ctx)
 	if err == nil {
 		err = r.register(ctx, bundle)
 	}
 	if err != nil {
-		return ctrl.Result{}, unlessBehind(err)
+		return manager.Retry(err)
 	}
 	return ctrl.Result{RequeueAfter: time.Until(due)}, nil
 }

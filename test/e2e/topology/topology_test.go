@@ -41,6 +41,7 @@ func TestMain(m *testing.M) {
 type world struct {
 	*testing.T
 	binary, example, address string
+	caller                   classes.Identity
 	keelson                  *cluster.Process
 	cluster                  *capiv1.Cluster
 }
@@ -61,7 +62,7 @@ func (w *world) create(file string) {
 
 func (w *world) startKeelson() {
 	var err error
-	w.keelson, err = api.RunKeelson(w.binary, classes.Flags(w.address)...)
+	w.keelson, err = api.RunKeelson(w.binary, append(classes.Flags(w.address), "--extension-client-ca-file="+w.caller.CertFile)...)
 	cluster.Must(w, err)
 }
 
@@ -95,8 +96,9 @@ func TestClusterAPICreatesWhatRenderPredictsAndKeepsIt(t *testing.T) {
 	binary, errBinary := cluster.Binary()
 	example, errExample := classes.Example()
 	address, errAddress := classes.FreeAddress(t.Context())
-	cluster.Must(t, errors.Join(errBinary, errExample, errAddress))
-	w := &world{T: t, binary: binary, example: example, address: address, cluster: &capiv1.Cluster{ObjectMeta: named("pier-one")}}
+	caller, errCaller := classes.NewIdentity(t.TempDir())
+	cluster.Must(t, errors.Join(errBinary, errExample, errAddress, errCaller))
+	w := &world{T: t, binary: binary, example: example, address: address, caller: caller, cluster: &capiv1.Cluster{ObjectMeta: named("pier-one")}}
 	render := exec.CommandContext(t.Context(), binary, "render", "-f", example)
 	render.Stderr = os.Stderr
 	output, err := render.Output()
@@ -107,7 +109,7 @@ func TestClusterAPICreatesWhatRenderPredictsAndKeepsIt(t *testing.T) {
 	}
 
 	w.startKeelson()
-	manager, err := api.RunClusterAPI(classes.FeatureGates)
+	manager, err := api.RunClusterAPI(classes.FeatureGates, "--runtime-extension-client-cert-file="+caller.CertFile, "--runtime-extension-client-key-file="+caller.KeyFile)
 	cluster.Must(t, err)
 	t.Cleanup(func() {
 		if log := manager.Log(); t.Failed() {
@@ -143,7 +145,7 @@ func TestClusterAPICreatesWhatRenderPredictsAndKeepsIt(t *testing.T) {
 	cluster.Must(t, api.Delete(t.Context(), library))
 	w.startKeelson()
 	cluster.Eventually(t, func() error {
-		_, err := classes.Connect(t.Context(), api)
+		_, err := classes.Connect(t.Context(), api, caller)
 		return err
 	})
 	w.pass("5", metav1.ConditionFalse, `PatchLibrary "baseline-v1" does not exist`)
