@@ -111,13 +111,13 @@ func (a *applications) Reconcile(ctx context.Context, request ctrl.Request) (ctr
 		return ctrl.Result{}, err
 	}
 	if p.memory.isAhead(a.generated) {
-		return ctrl.Result{RequeueAfter: soon}, nil
+		return ctrl.Result{RequeueAfter: catchUp}, nil
 	}
 	if err := p.run(ctx); err != nil {
-		return retry(err)
+		return manager.Retry(err)
 	}
 	if err := a.report(ctx, app, p.outcome); err != nil {
-		return retry(err)
+		return manager.Retry(err)
 	}
 	switch {
 	case len(p.failures) > 0:

@@ -2,7 +2,10 @@ package edge_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/controller/edge"
 	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/override"
@@ -20,14 +24,18 @@ import (
 	"github.com/keelson-operator/keelson/test/standin"
 )
 
-func TestEveryKindIsMadeWithOneWriteAndThenLeftAlone(t *testing.T) {
-	s := started(t)
-	app := s.app(web, database, job, service, settings,
+func (s *site) appWithEveryKind() *v1alpha1.EdgeApplication {
+	return s.app(web, database, job, service, settings,
 		`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: probe}, `+selecting,
 		`{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: plain}, `+selecting,
 		`{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly}, spec: {schedule: "@daily", jobTemplate: {spec: `+oneOff+`}}}`,
 		`{apiVersion: v1, kind: Pod, metadata: {name: single}, spec: {containers: [{name: main, image: "app:1"}]}}`,
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: large}, data: {blob: `+strings.Repeat("x", 300<<10)+`}}`)
+}
+
+func TestEveryKindIsMadeWithOneWriteAndThenLeftAlone(t *testing.T) {
+	s := started(t)
+	app := s.appWithEveryKind()
 	s.create(app, progressing)
 	const objects = 7*2 + 3
 	requests := s.Settle().Where(func(r cluster.Request) bool {
@@ -35,6 +43,31 @@ func TestEveryKindIsMadeWithOneWriteAndThenLeftAlone(t *testing.T) {
 	})
 	s.expect(len(requests) == objects && len(app.Status.WorkloadStatus) == objects, "got %s and%s", entries(app), requests)
 	s.expectNone(s.Restart().Where(func(r cluster.Request) bool { return r.IsWrite() || r.Namespace == s.namespace && r.Verb == "get" }))
+}
+
+func TestEveryKindIsFoundWithoutItsLabelAndIsPruned(t *testing.T) {
+	s := started(t)
+	app := s.appWithEveryKind()
+	s.create(app, progressing)
+	s.Settle()
+	var objects []client.Object
+	for _, entry := range app.Status.WorkloadStatus {
+		id := entry.Identifier
+		object := s.object(fmt.Sprintf(`{apiVersion: %s, kind: %s, metadata: {name: %s}}`, path.Join(id.Group, id.Version), id.Kind, id.Name))
+		s.tamper(object, `{metadata: {labels: {`+override.GeneratedLabel+`: null}}}`)
+		objects = append(objects, object)
+	}
+	for _, object := range objects {
+		uid := object.GetUID()
+		s.eventually(func() error {
+			err := s.get(object.GetName(), object)
+			return errors.Join(err, cluster.Expect(object.GetUID() == uid && object.GetLabels()[override.GeneratedLabel] != "", "%s is not restored", object.GetName()))
+		})
+	}
+	s.edit(app, func() { app.Spec = s.app(`{apiVersion: v1, kind: ConfigMap, metadata: {name: last}}`).Spec })
+	for _, object := range objects {
+		s.awaitGone(object.GetName(), object)
+	}
 }
 
 func TestReadyFollowsTheRollout(t *testing.T) {

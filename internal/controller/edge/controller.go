@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/util/workqueue"
@@ -19,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
-	"github.com/keelson-operator/keelson/internal/apply"
 	"github.com/keelson-operator/keelson/internal/condition"
 	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/override"
@@ -35,9 +33,6 @@ import (
 // +kubebuilder:rbac:groups="",resources=nodes,verbs=list;watch;patch
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
-
-// soon is when to try again after a race that the cache is about to settle.
-const soon = 100 * time.Millisecond
 
 // Controller is "edge" in --controllers.
 type Controller struct {
@@ -89,13 +84,9 @@ func (c *Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.P
 	return manager.Plan{
 		Variant: fmt.Sprint(ofApps, ofGroups),
 		Setup: func(ctx context.Context, mgr ctrl.Manager) error {
-			// A pass that follows Keelson's own write waits until the cache has it, and so never repeats it.
-			consistent, err := client.New(mgr.GetConfig(), client.Options{
-				HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: apply.FieldOwner,
-				Cache: &client.CacheOptions{Reader: mgr.GetCache(), EnableReadYourWritesConsistency: new(true)},
-			})
+			consistent, err := manager.ConsistentClient(mgr, mgr.GetConfig())
 			if err != nil {
-				return fmt.Errorf("create the client: %w", err)
+				return err
 			}
 			return errors.Join(
 				setupApplications(ctx, mgr, consistent, c.Policy, summarizer(ofApps)),
@@ -118,16 +109,6 @@ func (hasRoom summarizer) mark(summary *v1alpha1.Summary, generation int64, read
 // and up to two minutes, since no watch tells of a new quota or permission.
 func patiently() controller.Options {
 	return controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](time.Second, 2*time.Minute)}
-}
-
-// isRace reports whether a write failed only because what it was decided on has changed.
-func isRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
-
-func retry(err error) (ctrl.Result, error) {
-	if isRace(err) {
-		return ctrl.Result{RequeueAfter: soon}, nil
-	}
-	return ctrl.Result{}, err
 }
 
 func locked(read client.Object) client.Patch {

@@ -69,7 +69,7 @@ func (g *groups) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, er
 	}
 	// No node is labelled for a group that could vanish without releasing it.
 	if err := g.each(len(all.Items), func(i int) error { return g.protect(ctx, &all.Items[i]) }); err != nil {
-		return retry(err)
+		return manager.Retry(err)
 	}
 
 	index, placements := nodegroup.Index(all.Items), make([]nodegroup.Placement, len(nodes.Items))
@@ -78,8 +78,8 @@ func (g *groups) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, er
 		placements[i].Node, err = g.settle(ctx, &nodes.Items[i], placements[i].Node)
 		return err
 	})
-	if isRace(nodesErr) {
-		return retry(nodesErr)
+	if manager.IsRace(nodesErr) {
+		return manager.Retry(nodesErr)
 	}
 	rolls := nodegroup.Rolls(placements)
 	groupsErr := g.each(len(all.Items), func(i int) error { return g.report(ctx, &all.Items[i], rolls[all.Items[i].Name]) })
@@ -89,7 +89,7 @@ func (g *groups) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, er
 	if groupsErr == nil && slices.ContainsFunc(placements, func(p nodegroup.Placement) bool { return len(nodegroup.Evicting(p.Node)) > 0 }) {
 		return ctrl.Result{RequeueAfter: evictionPoll}, nil
 	}
-	return retry(groupsErr)
+	return manager.Retry(groupsErr)
 }
 
 // each does all the work, whatever fails, and returns the first error.

@@ -15,6 +15,9 @@ import (
 // cacheLag is how long to wait for a write to reach the cache, which a broken watch can keep it from.
 const cacheLag = 10 * time.Second
 
+// catchUp is how often to look whether it has. The write's own event may change no fact, and so bring no pass.
+const catchUp = 100 * time.Millisecond
+
 // memory saves an application's next pass requests and work. Losing it changes no result.
 type memory struct {
 	inputs inputs

@@ -12,6 +12,7 @@ import (
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/apply"
 	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/override"
 )
 
@@ -100,7 +101,7 @@ func (p *pass) prune(ctx context.Context, leftovers []stored) error {
 		switch {
 		case err == nil:
 			p.memory.pruned[leftover.ID], p.polls = doomed.GetUID(), p.polls || !p.policy.Allows(leftover.GroupKind)
-		case isRace(err), ctx.Err() != nil:
+		case manager.IsRace(err), ctx.Err() != nil:
 			return err
 		default:
 			p.outcome.Objects = append(p.outcome.Objects, leftover.Ref)

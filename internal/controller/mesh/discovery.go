@@ -2,7 +2,6 @@ package mesh
 
 import (
 	"context"
-	"errors"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -10,6 +9,7 @@ import (
 
 	meshv1 "github.com/keelson-operator/keelson/api/mesh/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/apply"
+	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/mesh"
 )
 
@@ -26,12 +26,12 @@ func (d *discovery) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result,
 		return m.GetNamespace() == d.namespace && m.GetAnnotations()[meshv1.MirrorOfAnnotation] != ""
 	}}
 	wanted := sets.New[string]()
-	var failed error
+	var failures []error
 	for _, mirror := range mesh.Mirrors(w, d.namespace) {
 		wanted.Insert(mirror.Name)
 		_, _, err := apply.Apply(ctx, d.Applier, mirror, options)
-		failed = errors.Join(failed, err)
+		failures = append(failures, err)
 	}
 	_, err = apply.Prune(ctx, d.Applier, w.Meshes, func(m *meshv1.Mesh) bool { return wanted.Has(m.Name) }, options)
-	return retry(errors.Join(failed, err))
+	return manager.Retry(append(failures, err)...)
 }

@@ -24,12 +24,8 @@ import (
 	"github.com/keelson-operator/keelson/internal/status"
 )
 
-const (
-	// soon is time enough for the cache to catch up with a write.
-	soon = 200 * time.Millisecond
-	// recheck is for waits that end with a change to some other mesh, such as a rival's turning invalid. A pass reads only caches.
-	recheck = 30 * time.Second
-)
+// recheck is for waits that end with a change to some other mesh, such as a rival's turning invalid. A pass reads only caches.
+const recheck = 30 * time.Second
 
 type reconciler struct{ *observer }
 
@@ -41,8 +37,10 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{}, err
 	}
 	p := &pass{observer: r.observer, world: w, mesh: w.Meshes[i].DeepCopy()}
-	if err := r.focus(ctx, w, p.mesh); err != nil {
-		return retry(err)
+	if err := r.focus(ctx, w, p.mesh); errors.Is(err, errRestarting) {
+		return ctrl.Result{RequeueAfter: manager.Soon}, nil
+	} else if err != nil {
+		return ctrl.Result{}, err
 	}
 	if p.mesh.DeletionTimestamp != nil {
 		err = p.tearDown(ctx)
@@ -52,15 +50,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if err == nil && slices.ContainsFunc(p.mesh.Status.Conditions, func(c metav1.Condition) bool { return c.Status != metav1.ConditionTrue }) {
 		return ctrl.Result{RequeueAfter: recheck}, nil
 	}
-	return retry(err)
-}
-
-// retry takes a conflict for what it is, a cache that was behind. Other errors back off.
-func retry(err error) (ctrl.Result, error) {
-	if apierrors.IsConflict(err) || errors.Is(err, errRestarting) || errors.Is(err, context.Canceled) {
-		return ctrl.Result{RequeueAfter: soon}, nil
-	}
-	return ctrl.Result{}, err
+	return manager.Retry(err)
 }
 
 // pass is one reconciliation of one Mesh.
