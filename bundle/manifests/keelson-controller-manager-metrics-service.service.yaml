@@ -2,6 +2,8 @@
 apiVersion: v1
 kind: Service
 metadata:
+  annotations:
+    service.beta.openshift.io/serving-cert-secret-name: keelson-metrics-tls
   labels:
     app.kubernetes.io/name: keelson
     control-plane: controller-manager

@@ -9,3 +9,5 @@ resources:
 - ../manager
 - metrics_service.yaml
 - extension_service.yaml
+patches:
+- path: metrics_certificate.yaml

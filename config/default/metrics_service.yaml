@@ -4,6 +4,8 @@ metadata:
   labels:
     control-plane: controller-manager
     app.kubernetes.io/name: keelson
+  annotations:
+    service.beta.openshift.io/serving-cert-secret-name: keelson-metrics-tls
   name: controller-manager-metrics-service
   namespace: keelson-system
 spec:

@@ -14,6 +14,8 @@ spec:
     interval: 30s
     authorization:
       credentials: {name: keelson-scraper-token, key: token}
-    # The certificate is self-signed unless --metrics-cert-dir is set. So the token sent is one that can only read metrics.
+    # OpenShift puts this ConfigMap in every namespace. Elsewhere, see docs/monitoring.md.
     tlsConfig:
-      insecureSkipVerify: true
+      serverName: keelson-controller-manager-metrics-service.keelson-system.svc
+      ca:
+        configMap: {name: openshift-service-ca.crt, key: service-ca.crt}

@@ -3,7 +3,6 @@
 package install_test
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -25,14 +24,7 @@ func TestOnAnEmptyClusterKeelsonIsReadyAndSaysWhatItWaitsFor(t *testing.T) {
 	probes := s.FreeAddress()
 	keelson := s.RunDeployment(deployment, "--health-probe-bind-address="+probes)
 	s.AwaitLog(keelson, "ClusterVersion.config.openshift.io/v1 is not served", needsAddOn+"apiserver", needsAddOn+"edge")
-	cluster.Eventually(t, func() error {
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+probes+"/readyz", nil)
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return err
-		}
-		return errors.Join(response.Body.Close(), cluster.Expect(response.StatusCode == http.StatusOK, "got %s", response.Status))
-	})
+	cluster.Eventually(t, func() error { return answers(t, http.DefaultClient, "http://"+probes+"/readyz") })
 
 	// Pod Security only warns of a Deployment, so its pod is tried too.
 	pod := &corev1.Pod{ObjectMeta: installation.Own("restricted")}
