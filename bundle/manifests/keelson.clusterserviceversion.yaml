@@ -233,7 +233,6 @@ spec:
           - validatingadmissionpolicybindings
           verbs:
           - create
-          - get
           - list
           - patch
           - watch
@@ -258,7 +257,6 @@ spec:
           - clusters
           verbs:
           - create
-          - get
           - list
           - patch
           - watch
@@ -296,7 +294,6 @@ spec:
           - vsphereclusters
           verbs:
           - create
-          - get
           - list
           - patch
           - watch
@@ -571,7 +568,6 @@ spec:
           - namespaces
           verbs:
           - create
-          - get
           - list
           - patch
           - watch
@@ -618,7 +614,6 @@ spec:
           verbs:
           - create
           - delete
-          - get
           - list
           - patch
           - watch
@@ -630,7 +625,6 @@ spec:
           verbs:
           - create
           - delete
-          - get
           - list
           - patch
           - watch
@@ -641,7 +635,6 @@ spec:
           verbs:
           - create
           - delete
-          - get
           - list
           - patch
           - watch
@@ -666,7 +659,6 @@ spec:
           - subscriptions
           verbs:
           - create
-          - get
           - list
           - patch
           - watch
@@ -690,7 +682,6 @@ spec:
           verbs:
           - create
           - delete
-          - get
           - list
           - patch
           - watch
@@ -729,7 +720,6 @@ spec:
           verbs:
           - create
           - delete
-          - get
           - list
           - patch
           - watch
@@ -772,6 +762,9 @@ spec:
               containers:
               - args:
                 - run
+                env:
+                - name: KEELSON_METRICS_CERT_DIR
+                  value: /etc/keelson/metrics
                 image: ghcr.io/keelson-operator/keelson:v0.1.0
                 livenessProbe:
                   httpGet:
@@ -806,6 +799,10 @@ spec:
                     - ALL
                   readOnlyRootFilesystem: true
                 terminationMessagePolicy: FallbackToLogsOnError
+                volumeMounts:
+                - mountPath: /etc/keelson/metrics
+                  name: metrics-tls
+                  readOnly: true
               nodeSelector:
                 kubernetes.io/os: linux
               securityContext:
@@ -832,6 +829,11 @@ spec:
                 nodeTaintsPolicy: Honor
                 topologyKey: kubernetes.io/hostname
                 whenUnsatisfiable: DoNotSchedule
+              volumes:
+              - name: metrics-tls
+                secret:
+                  optional: true
+                  secretName: keelson-metrics-tls
       permissions:
       - rules:
         - apiGroups:

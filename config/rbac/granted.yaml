@@ -11,7 +11,6 @@ rules:
   - validatingadmissionpolicybindings
   verbs:
   - create
-  - get
   - list
   - patch
   - watch
@@ -53,7 +52,6 @@ rules:
   - clusters
   verbs:
   - create
-  - get
   - list
   - patch
   - watch
@@ -91,7 +89,6 @@ rules:
   - vsphereclusters
   verbs:
   - create
-  - get
   - list
   - patch
   - watch
@@ -456,7 +453,6 @@ rules:
   - namespaces
   verbs:
   - create
-  - get
   - list
   - patch
   - watch
@@ -503,7 +499,6 @@ rules:
   verbs:
   - create
   - delete
-  - get
   - list
   - patch
   - watch
@@ -515,7 +510,6 @@ rules:
   verbs:
   - create
   - delete
-  - get
   - list
   - patch
   - watch
@@ -526,7 +520,6 @@ rules:
   verbs:
   - create
   - delete
-  - get
   - list
   - patch
   - watch
@@ -551,7 +544,6 @@ rules:
   - subscriptions
   verbs:
   - create
-  - get
   - list
   - patch
   - watch
@@ -575,7 +567,6 @@ rules:
   verbs:
   - create
   - delete
-  - get
   - list
   - patch
   - watch
@@ -635,7 +626,6 @@ rules:
   verbs:
   - create
   - delete
-  - get
   - list
   - patch
   - watch

@@ -1,4 +1,4 @@
-// Verbs lists what the roles grant and no test used. "make verbs" runs it.
+// Verbs lists what the roles grant and no test used, and fails if there is any. "make verbs" runs it.
 //
 //	verbs FOLDER
 package main
@@ -18,6 +18,19 @@ import (
 	"github.com/keelson-operator/keelson/test/cluster"
 )
 
+// checkedByOthers are the rights that Keelson sends no request for, and who asks whether it has them.
+var checkedByOthers = map[string]string{
+	"bind clusterroles in rbac.authorization.k8s.io":         "the API server, when the OpenShift API server's account is bound",
+	"update clusters/finalizers in cluster.x-k8s.io":         ownerReferences,
+	"update edgeapplications/finalizers in apps.kubeedge.io": ownerReferences,
+	"update machines/finalizers in cluster.x-k8s.io":         ownerReferences,
+	"update machinesets/finalizers in cluster.x-k8s.io":      ownerReferences,
+	"update machinesets/finalizers in machine.openshift.io":  ownerReferences,
+	"update pods": "Maistra's webhook, when a namespace becomes a member",
+}
+
+const ownerReferences = "the admission plugin OwnerReferencesPermissionEnforcement"
+
 func main() {
 	if len(os.Args) != 2 {
 		fmt.Fprintln(os.Stderr, "usage: verbs FOLDER")
@@ -29,8 +42,19 @@ func main() {
 		fmt.Fprintln(os.Stderr, "verbs:", err)
 		os.Exit(1)
 	}
-	unused := sets.List(granted.Difference(used))
-	fmt.Printf("%d of %d granted verbs were not used\n%s\n", len(unused), granted.Len(), strings.Join(unused, "\n"))
+	var unused []string
+	for _, verb := range sets.List(granted.Difference(used)) {
+		if by, checked := checkedByOthers[verb]; checked {
+			fmt.Printf("%s: checked only by %s\n", verb, by)
+		} else {
+			unused = append(unused, verb)
+		}
+	}
+	fmt.Printf("%d of %d granted verbs were not used\n", len(unused), granted.Len())
+	if len(unused) > 0 {
+		fmt.Println(strings.Join(unused, "\n"))
+		os.Exit(1)
+	}
 }
 
 func grantedVerbs() (sets.Set[string], error) {

@@ -41,7 +41,7 @@ var ErrNotOwned = errors.New("it exists and is not Keelson's")
 type Applier struct {
 	// Client reads from a cache that holds the objects' kinds.
 	Client client.Client
-	// Live is read only when that cache turns out to lack an object, and to inherit fields.
+	// Live is read only for the options CachedByLabel, Inherit and Replace.
 	Live client.Reader
 	// Events is nil where the caller reports failures itself.
 	Events events.EventRecorder
@@ -64,6 +64,8 @@ type Options struct {
 	// Replace names a top-level field, such as "spec", from which others' additions are removed too.
 	// It costs a live read and a write, so set it only when there is a sign of one.
 	Replace string
+	// CachedByLabel says that the cache hides an object that lacks a label. If a name turns out to be taken, it is read live.
+	CachedByLabel bool
 	// EventsOn is the object that Events are recorded on. The default is the applied one.
 	EventsOn runtime.Object
 	// OnlyFailures is for objects that are too many for an Event each.
@@ -91,8 +93,7 @@ func Apply[T client.Object](ctx context.Context, a Applier, want T, options Opti
 	}
 	one := application{Applier: a, options: options, intent: intentOf(want, kind, options.Owns == nil), like: want}
 	result, changed, err := one.run(ctx, a.Client)
-	// A narrowed cache hides an object that lacks its label.
-	if one.missing && apierrors.IsConflict(err) {
+	if options.CachedByLabel && one.missing && apierrors.IsConflict(err) {
 		result, changed, err = one.run(ctx, a.Live)
 	}
 	if err != nil {

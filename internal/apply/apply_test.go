@@ -10,6 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -145,11 +146,23 @@ func TestSomeoneElsesObjectIsRefusedEvenIfTheCacheHidesIt(t *testing.T) {
 	h := newHarness(t)
 	cluster.Must(t, api.Create(t.Context(), deployment(t, "theirs", "[]")))
 	for _, h.hidden = range []bool{false, true} {
-		if _, _, err := apply.Apply(t.Context(), h.Applier, deployment(t, "theirs", "[{name: A}]"), apply.Options{}); !errors.Is(err, apply.ErrNotOwned) {
+		if _, _, err := apply.Apply(t.Context(), h.Applier, deployment(t, "theirs", "[{name: A}]"), apply.Options{CachedByLabel: h.hidden}); !errors.Is(err, apply.ErrNotOwned) {
 			t.Fatalf("hidden %v: got %v", h.hidden, err)
 		}
 	}
 	if env := containers(t, "theirs")[0].Env; len(env) > 0 {
+		t.Fatalf("it was written: %v", env)
+	}
+}
+
+func TestAnObjectThatTheCacheHasYetToSeeIsAConflictAndIsNotWritten(t *testing.T) {
+	h := newHarness(t)
+	h.expect("DeploymentCreated", deployment(t, "unseen", "[]"), apply.Options{})
+	h.hidden, h.Live = true, nil
+	if _, _, err := apply.Apply(t.Context(), h.Applier, deployment(t, "unseen", "[{name: A}]"), apply.Options{}); !apierrors.IsConflict(err) {
+		t.Fatalf("got %v", err)
+	}
+	if env := containers(t, "unseen")[0].Env; len(env) > 0 {
 		t.Fatalf("it was written: %v", env)
 	}
 }

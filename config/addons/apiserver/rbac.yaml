@@ -23,7 +23,6 @@ rules:
   - namespaces
   verbs:
   - create
-  - get
   - patch
 - apiGroups:
   - ""
@@ -44,7 +43,6 @@ rules:
   - serviceaccounts
   verbs:
   - create
-  - get
   - patch
 - apiGroups:
   - ""
@@ -54,7 +52,6 @@ rules:
   - services
   verbs:
   - create
-  - get
   - patch
 - apiGroups:
   - apiextensions.k8s.io
@@ -69,7 +66,6 @@ rules:
   - apiservices
   verbs:
   - create
-  - get
   - list
   - patch
   - watch
@@ -120,10 +116,16 @@ rules:
   - openshift-apiserver
   resources:
   - clusteroperators
-  - clusteroperators/status
   verbs:
   - create
-  - get
+  - patch
+- apiGroups:
+  - config.openshift.io
+  resourceNames:
+  - openshift-apiserver
+  resources:
+  - clusteroperators/status
+  verbs:
   - patch
 - apiGroups:
   - coordination.k8s.io
@@ -155,7 +157,6 @@ rules:
   - networkpolicies
   verbs:
   - create
-  - get
   - patch
 - apiGroups:
   - operator.openshift.io
@@ -187,7 +188,6 @@ rules:
   verbs:
   - create
   - delete
-  - get
   - patch
 - apiGroups:
   - rbac.authorization.k8s.io
@@ -204,7 +204,6 @@ rules:
   - clusterrolebindings
   verbs:
   - create
-  - get
   - patch
 - apiGroups:
   - rbac.authorization.k8s.io

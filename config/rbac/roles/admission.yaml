@@ -11,7 +11,6 @@ rules:
   - validatingadmissionpolicybindings
   verbs:
   - create
-  - get
   - list
   - patch
   - watch

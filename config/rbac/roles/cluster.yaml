@@ -17,7 +17,6 @@ rules:
   - clusters
   verbs:
   - create
-  - get
   - list
   - patch
   - watch
@@ -55,7 +54,6 @@ rules:
   - vsphereclusters
   verbs:
   - create
-  - get
   - list
   - patch
   - watch

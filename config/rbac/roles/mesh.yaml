@@ -23,7 +23,6 @@ rules:
   - namespaces
   verbs:
   - create
-  - get
   - list
   - patch
   - watch
@@ -78,7 +77,6 @@ rules:
   verbs:
   - create
   - delete
-  - get
   - list
   - patch
   - watch
@@ -90,7 +88,6 @@ rules:
   verbs:
   - create
   - delete
-  - get
   - list
   - patch
   - watch
@@ -101,7 +98,6 @@ rules:
   verbs:
   - create
   - delete
-  - get
   - list
   - patch
   - watch
@@ -126,7 +122,6 @@ rules:
   - subscriptions
   verbs:
   - create
-  - get
   - list
   - patch
   - watch
@@ -150,7 +145,6 @@ rules:
   verbs:
   - create
   - delete
-  - get
   - list
   - patch
   - watch

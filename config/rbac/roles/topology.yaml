@@ -27,7 +27,6 @@ rules:
   verbs:
   - create
   - delete
-  - get
   - list
   - patch
   - watch

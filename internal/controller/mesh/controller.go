@@ -23,14 +23,14 @@ import (
 	"github.com/keelson-operator/keelson/internal/mesh/maistra"
 )
 
-// +kubebuilder:rbac:groups=mesh.open-cluster-management.io,resources=meshes,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=mesh.open-cluster-management.io,resources=meshes,verbs=list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=mesh.open-cluster-management.io,resources=meshes/status,verbs=patch
-// +kubebuilder:rbac:groups=operators.coreos.com,resources=operatorgroups;subscriptions,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=operators.coreos.com,resources=operatorgroups;subscriptions,verbs=list;watch;create;patch
 // +kubebuilder:rbac:groups=operators.coreos.com,resources=clusterserviceversions;installplans,verbs=list;watch
-// +kubebuilder:rbac:groups=maistra.io,resources=servicemeshcontrolplanes;servicemeshmemberrolls,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups=federation.maistra.io,resources=servicemeshpeers;exportedservicesets;importedservicesets,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups=sailoperator.io,resources=istios;istiocnis,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=maistra.io,resources=servicemeshcontrolplanes;servicemeshmemberrolls,verbs=list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=federation.maistra.io,resources=servicemeshpeers;exportedservicesets;importedservicesets,verbs=list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=sailoperator.io,resources=istios;istiocnis,verbs=list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch;create;patch
 // +kubebuilder:rbac:groups="",resources=configmaps;services;serviceaccounts,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings,verbs=get;list;watch;create;patch;delete

@@ -1,6 +1,9 @@
 package mesh
 
 import (
+	"reflect"
+	"slices"
+
 	olmv1 "github.com/operator-framework/api/pkg/operators/v1"
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -51,6 +54,12 @@ func allKinds() []client.Object {
 		}
 	}
 	return kinds
+}
+
+func isCachedByLabel(object client.Object) bool {
+	return slices.ContainsFunc(slices.Concat(apis()...), func(cache manager.Cache) bool {
+		return cache.Label != nil && reflect.TypeOf(cache.Object) == reflect.TypeOf(object)
+	})
 }
 
 // published selects what control planes publish for their peers: root certificates and addresses.

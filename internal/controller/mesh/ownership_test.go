@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -118,6 +119,37 @@ func TestSomeoneElsesObjectsAreManagedOnlyOnRequestAndOutliveTheMesh(t *testing.
 	h.until(roll, func() bool {
 		return roll.DeletionTimestamp == nil && slices.Equal(roll.Spec.Members, []string{"theirs"})
 	})
+}
+
+// The caches of these kinds hold only Keelson's own, so it learns of the others when it tries to create them.
+func TestANameThatSomeoneElseHasTakenIsReportedAndLeft(t *testing.T) {
+	h := start(t, "$system", "$east", "$east-app")
+	const gateway = ", metadata: {namespace: $system, name: istio-ingressgateway}"
+	var theirs []*unstructured.Unstructured
+	for _, text := range []string{
+		"apiVersion: v1, kind: ServiceAccount" + gateway,
+		"apiVersion: rbac.authorization.k8s.io/v1, kind: Role" + gateway,
+		"apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, roleRef: {kind: Role, name: theirs}" + gateway,
+		"apiVersion: v1, kind: Service, spec: {ports: [{port: 1}]}" + gateway,
+		"apiVersion: apps/v1, kind: Deployment, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}" + gateway,
+	} {
+		theirs = append(theirs, h.create("{"+text+"}"))
+	}
+	m := h.mesh("main", noOLM+"meshProvider: Community Istio, controlPlane: {namespace: $system, components: [istiod, istio-ingress]}")
+	yieldsTo := func(m *meshv1.Mesh, conditionType string, object *unstructured.Unstructured) {
+		h.reach(m, conditionType, mesh.ReasonNotOwned, object.GetKind()+" "+object.GetNamespace()+"/"+object.GetName())
+		h.must(api.Delete(h.Context(), object, client.Preconditions{ResourceVersion: new(object.GetResourceVersion())}))
+		// No watch tells of that deletion, and the test need not wait for the next look.
+		h.patch(m, "{metadata: {annotations: {freed: "+object.GetKind()+"}}}")
+	}
+	for _, object := range theirs {
+		yieldsTo(m, ready, object)
+	}
+	h.reach(m, ready, mesh.ReasonReady)
+
+	h.must(api.Create(h.Context(), h.peerRoot()))
+	root := h.create("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: $east, name: far-ca-root-cert}}")
+	yieldsTo(h.mesh("east", noOLM+federated("east", "{name: far, addresses: [198.51.100.1], trustDomain: far.local, controlPlaneNamespace: far, rootCertConfigMap: root}")), peers, root)
 }
 
 func TestKeelsonStandsByForTheAddonsAgentAndItsCRD(t *testing.T) {

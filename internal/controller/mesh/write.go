@@ -64,7 +64,7 @@ func (p *pass) write(ctx context.Context, write mesh.Write) (mesh.Object, error)
 			return nil, err
 		}
 	}
-	options := apply.Options{EventsOn: p.mesh, Owns: func(stored client.Object) bool {
+	options := apply.Options{EventsOn: p.mesh, CachedByLabel: isCachedByLabel(want), Owns: func(stored client.Object) bool {
 		return write.Access == mesh.Amend ||
 			write.Access == mesh.Own && mesh.OwnerOf(stored) == mesh.OwnerOf(want) && mesh.IsAdopted(stored) == mesh.IsAdopted(want)
 	}}
