@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/lean"
 	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/override"
 )
@@ -47,7 +48,16 @@ type generated struct {
 // keepWhatIsRead drops pod templates and data: apply tells drift by the managed fields.
 func keepWhatIsRead(object any) (any, error) {
 	override.Slim(object)
-	return manager.KeepOwnFields(object)
+	return compact(object)
+}
+
+// compact ends a cache's transform. The copies of a workload, like a site's Nodes, have most of their strings in common.
+func compact(object any) (any, error) {
+	object, err := manager.KeepOwnFields(object)
+	if err != nil {
+		return nil, err
+	}
+	return lean.Share(object)
 }
 
 // empty is typed for the built-in kinds, which makes them smaller and cheaper to decode.

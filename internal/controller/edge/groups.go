@@ -52,7 +52,7 @@ func keepReadiness(object any) (any, error) {
 		ready := slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type != corev1.NodeReady })
 		node.Status = corev1.NodeStatus{Conditions: slices.Clone(ready)}
 	}
-	return manager.KeepOwnFields(object)
+	return compact(object)
 }
 
 func nodeFacts(object client.Object) string {
