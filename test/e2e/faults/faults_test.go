@@ -35,7 +35,12 @@ func TestKeelsonConvergesAndLosesNothing(t *testing.T) {
 		{"an API that is down from the start holds up only its own controller", s.startDuringAnOutage},
 		{"etcd restarts", func() { s.interrupt(s.RestartEtcd) }},
 		{"the lease is taken away", s.takeLease},
-		{"the API server restarts", func() { s.interrupt(s.RestartAPIServer) }},
+		{"the API server restarts", func() {
+			// For a while afterwards it forbids owner references to kinds that it has yet to discover.
+			s.checkNothingWasForbidden()
+			s.interrupt(s.RestartAPIServer)
+		}},
+		{"no secret has been shown", s.checkNoSecretIsShown},
 	} {
 		passed := t.Run(step.name, func(own *testing.T) {
 			defer func() { s.T = t }()
@@ -47,8 +52,13 @@ func TestKeelsonConvergesAndLosesNothing(t *testing.T) {
 			return
 		}
 	}
-	s.checkNoSecretIsShown()
-	s.ForbidsOnly()
+}
+
+// checkNothingWasForbidden allows for the mirrors that cannot be made while the CRD of Meshes is being deleted.
+func (s *site) checkNothingWasForbidden() {
+	forbidden, err := s.Forbidden()
+	forbidden = forbidden.Where(func(r cluster.Request) bool { return r.Resource != "meshes" || r.Verb != "patch" })
+	s.Check(err == nil && len(forbidden) == 0, "forbidden (%v):%s", err, forbidden)
 }
 
 func (s *site) storm() {

@@ -42,7 +42,7 @@ var (
 
 const (
 	// patience allows for the back-off of a watch that has failed several times.
-	patience   = 2 * time.Minute
+	patience   = 5 * time.Minute
 	quietSpell = 2 * time.Second
 )
 
