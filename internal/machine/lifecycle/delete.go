@@ -70,6 +70,7 @@ func (s *State) forgetGoneSet() Step {
 
 // deleteTwin orphans the twin's Machines if the deleted set's were orphaned. The
 // garbage collector may have finished that unseen, so the Machines are asked too.
+// A stray counts, since a twin that the twin set owns may be on its way.
 func (s *State) deleteTwin(twin Target) Step {
 	step := doLive(Delete, twin)
 	var deletedOwns, twinOwns bool
@@ -82,7 +83,7 @@ func (s *State) deleteTwin(twin Target) Step {
 		twinOwns = twinOwns || there == Owned
 		step.Orphan = step.Orphan || here == Disowned && there == Owned
 	}
-	step.Orphan = s.IsSet && (step.Orphan || s.MAPI.Orphaning || s.CAPI.Orphaning || twinOwns && !deletedOwns)
+	step.Orphan = s.IsSet && (step.Orphan || s.MAPI.Orphaning || s.CAPI.Orphaning || (twinOwns || s.Strays) && !deletedOwns)
 	return step
 }
 

@@ -52,6 +52,8 @@ type State struct {
 
 	// Members are the Machines of a set.
 	Members []Member
+	// Strays is true if a set selects Machines that neither twin owns.
+	Strays bool
 	// OldTemplates are a set's labelled templates, but for the one that it needs.
 	OldTemplates Life
 }

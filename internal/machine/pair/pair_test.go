@@ -87,6 +87,25 @@ func TestASetsCountsDoNotConcernItsMachines(t *testing.T) {
 	}
 }
 
+// The Machine's twin may be on its way, with the twin set as its owner.
+func TestAnOrphaningIsCarriedAcrossBeforeTheSetsOnlyMachineHasATwin(t *testing.T) {
+	set := offline.Set("workers", 1)
+	set.UID = "set"
+	for name, row := range map[string]struct {
+		owners []metav1.OwnerReference
+		orphan bool
+	}{"orphaned": {nil, true}, "still owned": {offline.Machine("", set).OwnerReferences, false}} {
+		p := &pair.Sets{Surroundings: around, TwinSets: pair.TwinSets{MAPI: set.DeepCopy()}, Templates: map[string]infra.Object{}}
+		settle(t, p, func(pair.Object) {})
+		member := offline.Machine("worker", set)
+		member.OwnerReferences, p.MAPI.DeletionTimestamp = row.owners, new(metav1.Now())
+		p.Members = map[string]pair.TwinMachines{member.Name: {MAPI: member}}
+		if decision, _ := pair.Decide(p, false, metav1.Now()); decision.Verb != lifecycle.Delete || decision.Orphan != row.orphan {
+			t.Errorf("%s: got %+v", name, decision.Step)
+		}
+	}
+}
+
 func BenchmarkASettledMachine(b *testing.B) {
 	p := &pair.Machines{Surroundings: around, Name: "worker", MAPI: offline.Machine("worker", nil)}
 	p.Store(lifecycle.MAPI, settle(b, p, func(pair.Object) {}).After, false)

@@ -188,6 +188,7 @@ func (p *Sets) observeMembers(v *view) {
 		mapi, capi := orNil(p.Members[name].MAPI), orNil(p.Members[name].CAPI)
 		member := lifecycle.Member{MAPI: membership(mapi, p.MAPI), CAPI: membership(capi, orNil(p.CAPI))}
 		if member.MAPI != lifecycle.Owned && member.CAPI != lifecycle.Owned {
+			v.state.Strays = true
 			continue
 		}
 		if lifeOf(mapi) == lifecycle.Present {
