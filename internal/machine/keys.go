@@ -132,7 +132,7 @@ func (k keys) updatedFrom(capi map[string]string, recorded []string, hasNode boo
 		}
 	}
 	if _, controlPlane := capi[capiv1.MachineControlPlaneLabel]; controlPlane {
-		after.takeRole(controlPlaneRole)
+		after.takeRole(ControlPlaneRole)
 	}
 	for _, key := range slices.Sorted(maps.Keys(capi)) {
 		if implied, known := before[key]; !placed[key] && (!known || implied != capi[key]) {

@@ -49,4 +49,5 @@ const (
 // DefaultUserDataSecret is what the Machine API's webhook fills in.
 const DefaultUserDataSecret = "worker-user-data"
 
-const controlPlaneRole = "master"
+// ControlPlaneRole is the value of RoleLabel and TypeLabel on a control-plane Machine.
+const ControlPlaneRole = "master"

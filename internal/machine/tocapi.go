@@ -125,7 +125,7 @@ func (c Converter) templateToCAPI(name string, meta metadata, spec *mapiv1.Machi
 
 	source := MAPIInstance{
 		Name: name, ProviderID: ptr.Deref(spec.ProviderID, ""), ConfirmedPath: meta.annotations.own[InstancePathAnnotation],
-		ControlPlane: meta.labels.own[RoleLabel] == controlPlaneRole, Windows: meta.labels.own[osLabel] == "Windows",
+		ControlPlane: meta.labels.own[RoleLabel] == ControlPlaneRole, Windows: meta.labels.own[osLabel] == "Windows",
 	}
 	if source.ControlPlane {
 		converted.Labels[capiv1.MachineControlPlaneLabel] = ""

@@ -147,7 +147,7 @@ func (c Converter) templateToMAPI(from capiSource, into *mapiv1.MachineTemplateS
 		Spec:           from.infraSpec,
 		FailureDomain:  from.spec.FailureDomain,
 		UserDataSecret: ptr.Deref(from.spec.Bootstrap.DataSecretName, ""),
-		ControlPlane:   into.Labels[RoleLabel] == controlPlaneRole,
+		ControlPlane:   into.Labels[RoleLabel] == ControlPlaneRole,
 	}, c.Cluster, c.fields(found, from.atInfra, from.atSpec.Child("providerID")))
 
 	if id := cmp.Or(from.spec.ProviderID, instance.ProviderID); id != ptr.Deref(into.Spec.ProviderID, "") {

@@ -53,7 +53,7 @@ func Endpoint(infrastructure *configv1.Infrastructure) (capiv1.APIEndpoint, find
 
 // IsMaster reports whether a Machine may describe the control plane.
 func IsMaster(m metav1.Object) bool {
-	return m.GetLabels()[machine.RoleLabel] == "master" && m.GetLabels()[machine.TypeLabel] == "master"
+	return m.GetLabels()[machine.RoleLabel] == machine.ControlPlaneRole && m.GetLabels()[machine.TypeLabel] == machine.ControlPlaneRole
 }
 
 // ControlPlane returns the providerSpec of the active set, which may be nil, or else of the newest master, and names its holder.

@@ -83,7 +83,7 @@ func Of(object pair.Object) Standing {
 	case *mapiv1.MachineSet:
 		s.Kind, s.Template = machine.KindMachineSet, cmp.Or(lifecycle.API(object.Spec.Template.Spec.AuthoritativeAPI), lifecycle.MachineAPI)
 	case *mapiv1.Machine:
-		s.ControlPlane = object.Labels[machine.RoleLabel] == "master" || machine.OwnerOf(object, "ControlPlaneMachineSet") != nil
+		s.ControlPlane = object.Labels[machine.RoleLabel] == machine.ControlPlaneRole || machine.OwnerOf(object, "ControlPlaneMachineSet") != nil
 		if owner := machine.OwnerSet(object); owner != nil {
 			s.Set = Ref{machine.KindMachineSet, s.Namespace, owner.Name}
 		}
