@@ -33,7 +33,7 @@ SHELL       := bash
 
 render = $(KUSTOMIZE) build $(1) | sed 's|image: ghcr.io/keelson-operator/keelson:latest|image: $(IMG)|'
 
-.PHONY: help build test e2e lint generate manifests bundle installers dist image verbs demo sandbox bench assets
+.PHONY: help build test e2e lint generate manifests bundle reference installers dist image verbs demo sandbox bench assets
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' Makefile
@@ -68,6 +68,9 @@ manifests: $(CONTROLLER_GEN) ## Regenerate the CRDs, and a role for each control
 
 bundle: $(KUSTOMIZE) ## Regenerate bundle/ and catalog/ from config/
 	$(call render,config/openshift) | go run ./hack/package bundle $(VERSION) $(BUNDLE_IMG)
+
+reference: build ## Regenerate docs/reference from the help and the CRDs
+	go run ./hack/reference bin/keelson
 
 installers: $(KUSTOMIZE) ## Write dist/install.yaml, the add-ons and the split example
 	rm -rf dist && mkdir dist
