@@ -25,7 +25,7 @@ var borrowed = map[string]string{
 func apiPage(folder string) (string, error) {
 	documents, problems := manifest.Read([]string{folder}, nil)
 	page := &table{}
-	page.WriteString("# API\n\nThe kinds that Keelson defines. Required fields are bold.\n")
+	fmt.Fprint(&page.text, "# API\n\nThe kinds that Keelson defines. Required fields are bold.\n")
 	for _, document := range documents {
 		var crd apiextensionsv1.CustomResourceDefinition
 		if err := json.Unmarshal(document.JSON, &crd); err != nil {
@@ -33,18 +33,18 @@ func apiPage(folder string) (string, error) {
 		}
 		for _, version := range crd.Spec.Versions {
 			root := version.Schema.OpenAPIV3Schema
-			fmt.Fprintf(page, "\n## %s\n\n`%s/%s`, scope %s. %s\n\n| Field | Type | Meaning |\n|---|---|---|\n", crd.Spec.Names.Kind, crd.Spec.Group, version.Name, crd.Spec.Scope, summary(root))
+			fmt.Fprintf(&page.text, "\n## %s\n\n`%s/%s`, scope %s. %s\n\n| Field | Type | Meaning |\n|---|---|---|\n", crd.Spec.Names.Kind, crd.Spec.Group, version.Name, crd.Spec.Scope, summary(root))
 			page.seen = map[string]string{}
 			for _, name := range []string{"spec", "status"} {
 				page.fieldsOf(name, root.Properties[name])
 			}
 		}
 	}
-	return page.String(), errors.Join(problems...)
+	return page.text.String(), errors.Join(problems...)
 }
 
 type table struct {
-	strings.Builder
+	text strings.Builder
 	// seen holds the path at which each large schema was first written out.
 	seen map[string]string
 }
@@ -60,13 +60,13 @@ func (t *table) fieldsOf(path string, parent apiextensionsv1.JSONSchemaProps) {
 			shown = "**" + shown + "**"
 		}
 		if like := cmp.Or(borrowed[lastOf(at, 2)], t.seen[shape]); like != "" {
-			fmt.Fprintf(t, "| %s | %s | As %s |\n", shown, typeOf(&field), like)
+			fmt.Fprintf(&t.text, "| %s | %s | As %s |\n", shown, typeOf(&field), like)
 			continue
 		}
 		if len(field.Properties) > 2 {
 			t.seen[shape] = "`" + at + "`"
 		}
-		fmt.Fprintf(t, "| %s | %s | %s |\n", shown, typeOf(&field), summary(&field))
+		fmt.Fprintf(&t.text, "| %s | %s | %s |\n", shown, typeOf(&field), summary(&field))
 		t.fieldsOf(at, field)
 	}
 }

@@ -96,12 +96,12 @@ func TestEqualValuesAreSharedAndNoneChanges(t *testing.T) {
 	// Two values may fall into one slot, which costs memory and nothing else. So most must be shared, not all.
 	var texts, documents int
 	previous := worker("first")
-	for _, name := range strings.Fields("a b c d e f g h") {
+	for name := range strings.FieldsSeq("a b c d e f g h") {
 		next := worker(name)
 		if _, err := lean.Share(next); err != nil || !reflect.DeepEqual(next, worker(name)) {
 			t.Fatalf("got %+v, %v", next, err)
 		}
-		if unsafe.StringData(next.Labels["zone"]) == unsafe.StringData(previous.Labels["zone"]) { //nolint:gosec // Only compared.
+		if unsafe.StringData(next.Labels["zone"]) == unsafe.StringData(previous.Labels["zone"]) {
 			texts++
 		}
 		if &next.Spec.ProviderSpec.Value.Raw[0] == &previous.Spec.ProviderSpec.Value.Raw[0] {

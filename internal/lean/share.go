@@ -40,7 +40,7 @@ func (s *sharer) walk(value reflect.Value) {
 	case kind == reflect.String && value.Len() > 0:
 		value.SetString(s.text(value.String()))
 	case kind == reflect.Struct:
-		for i := range value.NumField() {
+		for i := range value.NumField() { //nolint:modernize // Fields would describe each field too.
 			s.walk(value.Field(i))
 		}
 	case kind == reflect.Slice && value.Type().Elem().Kind() == reflect.Uint8:

@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -55,6 +56,9 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := evict(ctx, strings.Fields("bin/keelson "+*machinesPeer+" "+*applicationsPeer)); err != nil {
+		return err
+	}
 	all := &results{}
 	for i := 0; ctx.Err() == nil && i < len(chosen); i++ {
 		all.workload = chosen[i].name
@@ -69,6 +73,16 @@ func run(ctx context.Context) error {
 		return errors.Join(err, encodeErr)
 	}
 	return errors.Join(err, encodeErr, all.print(os.Stdout), os.WriteFile(*jsonFile, encoded, 0o600))
+}
+
+// evict has each program read from disk alike. One that was just linked is mapped in larger pieces, and looks 6 MiB heavier.
+func evict(ctx context.Context, words []string) (err error) {
+	for _, word := range words {
+		if info, missing := os.Stat(word); missing == nil && info.Mode().IsRegular() {
+			err = errors.Join(err, exec.CommandContext(ctx, "sync", word).Run(), exec.CommandContext(ctx, "dd", "if="+word, "iflag=nocache", "count=0").Run())
+		}
+	}
+	return err
 }
 
 func choose(names string) ([]workload, error) {

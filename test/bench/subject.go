@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/keelson-operator/keelson/test/cluster"
@@ -43,6 +44,8 @@ type subject struct {
 	operator
 	results *results
 	process *cluster.Process
+	// running is process, for the goroutine that notices a crash.
+	running atomic.Pointer[cluster.Process]
 	err     error
 }
 
@@ -68,6 +71,7 @@ func (s *subject) prepare(work func() error) {
 // start runs the operator, after killing it if it runs already.
 func (s *subject) start(ctx context.Context) error {
 	if s.process != nil {
+		s.running.Store(nil)
 		s.process.Kill()
 	}
 	user, err := s.AddUser(cluster.OperatorUser, "system:masters")
@@ -82,6 +86,7 @@ func (s *subject) start(ctx context.Context) error {
 	}
 	if err == nil {
 		s.process, err = s.Run(user.Kubeconfig, command...)
+		s.running.Store(s.process)
 	}
 	return err
 }
@@ -111,6 +116,7 @@ func (s *subject) measure(ctx context.Context, phase string, work func(context.C
 	}
 	ctx, cancel := context.WithTimeout(ctx, *timeout)
 	defer cancel()
+	go s.cancelOnCrash(ctx, cancel)
 	audit, process := s.Audit(), s.process
 	var cpuBefore time.Duration
 	if process != nil {
@@ -134,6 +140,16 @@ func (s *subject) measure(ctx context.Context, phase string, work func(context.C
 	added := s.results.add(s.name, r)
 	fmt.Fprintln(os.Stderr, added)
 	return added
+}
+
+func (s *subject) cancelOnCrash(ctx context.Context, cancel func()) {
+	for pause(ctx, time.Second) == nil {
+		if process := s.running.Load(); process != nil {
+			if _, ended := process.ExitCode(); ended && s.running.Load() == process {
+				cancel()
+			}
+		}
+	}
 }
 
 func (r *row) count(ctx context.Context, audit *cluster.Audit) {

@@ -100,7 +100,9 @@ func TestTheGuideMovesAFleetThereAndBack(t *testing.T) {
 }
 
 func TestStatusSaysWhyAControllerWaits(t *testing.T) {
-	cluster.Eventually(t, func() error { return try(t, "status", 0, "Running: machines, cluster, admission, tls-profile", "Waiting for", "mesh", "is not served") })
+	cluster.Eventually(t, func() error {
+		return try(t, "status", 0, "Running: machines, cluster, admission, tls-profile", "Waiting for", "mesh", "is not served")
+	})
 }
 
 func TestPlanAndStatusOnlyListAFewTimes(t *testing.T) {
