@@ -1,6 +1,7 @@
 package jsondoc
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/keelson-operator/keelson/internal/finding"
@@ -30,6 +32,9 @@ const (
 func Decode[T any](raw []byte, target *T, match KeyMatch, at finding.Field) bool {
 	if len(raw) == 0 {
 		return true
+	}
+	if Stalls[T](raw, match) {
+		return explain(raw, reflect.TypeFor[T](), match, at)
 	}
 	strays, err := strictjson.UnmarshalStrict(raw, target, strictjson.DisallowUnknownFields)
 	if err == nil && len(strays) == 0 {
@@ -58,6 +63,8 @@ func explain(raw json.RawMessage, shape reflect.Type, match KeyMatch, at finding
 	var items []json.RawMessage
 	fits := true
 	switch kind := shape.Kind(); {
+	case shape == reflect.TypeFor[resource.Quantity]():
+		return explainQuantity(raw, at)
 	case reflect.PointerTo(shape).Implements(unmarshaler):
 		return explainValue(raw, shape, at)
 	case kind == reflect.Struct && json.Unmarshal(raw, &fields) == nil:
@@ -103,11 +110,32 @@ func explainStruct(fields Fields, shape reflect.Type, match KeyMatch, at finding
 func explainValue(raw json.RawMessage, shape reflect.Type, at finding.Field) bool {
 	err := json.Unmarshal(raw, reflect.New(shape).Interface())
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		at.Refuse(finding.InvalidValue, fmt.Sprintf("must be %s, not %s", describe(mismatch.Type), finding.Shorten(string(raw), 60)), "")
+		at.Refuse(finding.InvalidValue, fmt.Sprintf("must be %s, not %s", describe(mismatch.Type), show(raw)), "")
 	} else if err != nil {
 		at.Refuse(finding.InvalidValue, err.Error(), "")
 	}
 	return err == nil
+}
+
+func explainQuantity(raw json.RawMessage, at finding.Field) bool {
+	_, err := ParseQuantity(strings.TrimSpace(strings.Trim(string(raw), `"`)))
+	if err != nil && string(raw) != "null" {
+		at.Refuse(finding.InvalidValue, show(raw)+" is not a quantity", QuantityFix)
+		return false
+	}
+	return true
+}
+
+// show does not open an object or a list, which may be a Secret in the wrong place.
+func show(raw json.RawMessage) string {
+	switch {
+	case bytes.HasPrefix(raw, []byte("{")):
+		return "an object"
+	case bytes.HasPrefix(raw, []byte("[")):
+		return "a list"
+	default:
+		return finding.Shorten(string(raw), 60)
+	}
 }
 
 func describe(shape reflect.Type) string {
@@ -149,13 +177,4 @@ func fieldsOf(shape reflect.Type) []namedField {
 	}
 	fieldCache.Store(shape, fields)
 	return fields
-}
-
-// RefuseDuplicates returns an error if an object in raw has a key twice.
-func RefuseDuplicates(raw []byte) error {
-	duplicates, err := strictjson.UnmarshalStrict(raw, new(any), strictjson.DisallowDuplicateFields)
-	if len(duplicates) > 0 {
-		return duplicates[0]
-	}
-	return err
 }

@@ -5,10 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"runtime"
 
 	yamlv2 "go.yaml.in/yaml/v2"
-	"golang.org/x/sync/errgroup"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/keelson-operator/keelson/internal/jsondoc"
 )
@@ -38,24 +37,6 @@ func (f *Format) Set(value string) error {
 
 // Write prints objects without their status. Keys are sorted, so equal objects give equal bytes.
 func Write[T any](out io.Writer, format Format, objects []T) error {
-	encoded := make([]json.RawMessage, len(objects))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, object := range objects {
-		group.Go(func() (err error) {
-			tree := jsondoc.Tree(object)
-			delete(tree, "status")
-			if format == JSON {
-				encoded[i] = jsondoc.Encode(tree)
-			} else {
-				encoded[i], err = yamlv2.Marshal(tree)
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return fmt.Errorf("encode the output: %w", err)
-	}
 	if format == JSON {
 		encoder := json.NewEncoder(out)
 		encoder.SetIndent("", "  ")
@@ -63,15 +44,27 @@ func Write[T any](out io.Writer, format Format, objects []T) error {
 			APIVersion string            `json:"apiVersion"`
 			Kind       string            `json:"kind"`
 			Items      []json.RawMessage `json:"items"`
-		}{"v1", "List", encoded})
+		}{"v1", "List", inParallel(objects, func(_ int, object T) json.RawMessage { return asJSON(withoutStatus(object)) })})
 	}
-	var stream bytes.Buffer
-	for i, document := range encoded {
-		if i > 0 {
-			stream.WriteString("---\n")
-		}
-		stream.Write(document)
-	}
-	_, err := stream.WriteTo(out)
+	documents := inParallel(objects, func(_ int, object T) []byte { return asYAML(withoutStatus(object)) })
+	_, err := out.Write(bytes.Join(documents, []byte("---\n")))
 	return err
+}
+
+func asJSON(tree map[string]any) []byte { return jsondoc.Printable(jsondoc.Encode(tree)) }
+
+func asYAML(tree map[string]any) []byte {
+	text, err := yamlv2.Marshal(tree)
+	utilruntime.Must(err) // YAML can say all that JSON can.
+	// The library does not quote this key, so it would be read as a merge. JSON is YAML too.
+	if bytes.Contains(text, []byte(mergeKey+":")) && bytes.Contains(asJSON(tree), append(jsondoc.Encode(mergeKey), ':')) {
+		return append(asJSON(tree), '\n')
+	}
+	return text
+}
+
+func withoutStatus[T any](object T) map[string]any {
+	tree := jsondoc.Tree(object)
+	delete(tree, "status")
+	return tree
 }

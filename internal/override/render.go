@@ -11,7 +11,6 @@ import (
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/finding"
-	"github.com/keelson-operator/keelson/internal/jsondoc"
 )
 
 // The reasons of a rendering's findings, beside those that every capability shares.
@@ -27,12 +26,6 @@ const (
 	NodeGroupMissing   finding.Reason = "NodeGroupMissing"
 	NoTargets          finding.Reason = "NoTargets"
 	WorkloadNotSplit   finding.Reason = "WorkloadNotSplit"
-)
-
-// The limits of one application. They keep its status within what etcd stores, and its rendering within memory.
-const (
-	MaxObjects = 2500
-	MaxBytes   = 32 << 20
 )
 
 // Cluster is what a rendering needs to know beyond the application.
@@ -90,7 +83,7 @@ func (r *renderer) render() Rendering {
 			templates = append(templates, t)
 		}
 	}
-	if r.withinLimits(templates, len(targets)) {
+	if r.withinLimits(templates, targets) {
 		for _, target := range targets {
 			r.checkTarget(target)
 		}
@@ -101,24 +94,6 @@ func (r *renderer) render() Rendering {
 	}
 	r.Findings = r.Findings.Sorted()
 	return r.Rendering
-}
-
-func (r *renderer) withinLimits(templates []template, targets int) bool {
-	var objects, bytes int
-	rules := len(jsondoc.Encode(r.app.Spec.WorkloadScope))
-	for _, t := range templates {
-		if t.layout.workload {
-			objects, bytes = objects+targets, bytes+targets*t.size+rules
-		} else {
-			objects, bytes = objects+1, bytes+t.size
-		}
-	}
-	within := objects <= MaxObjects && bytes <= MaxBytes
-	if !within {
-		r.Findings.At("spec").Refuse(TooLarge, fmt.Sprintf("the application would have %d objects of %d MiB in all, and the limits are %d and %d MiB",
-			objects, bytes>>20, MaxObjects, MaxBytes>>20), "split it")
-	}
-	return within
 }
 
 func (r *renderer) checkTarget(target OverriderInfo) {

@@ -152,8 +152,8 @@ func (c *checker) checkEnvRule(r v1alpha1.EnvOverrider, at rule) {
 }
 
 func (c *checker) checkQuantity(amount v1alpha1.Quantity, at rule) {
-	if !isQuantity(string(amount)) {
-		c.refuse(at, finding.InvalidValue, quote(string(amount))+" is not a quantity", quantityFix)
+	if _, err := jsondoc.ParseQuantity(string(amount)); err != nil {
+		c.refuse(at, finding.InvalidValue, quote(string(amount))+" is not a quantity", jsondoc.QuantityFix)
 	}
 }
 

@@ -62,11 +62,6 @@ func (r *renderer) readTemplate(ordinal int, manifest runtime.RawExtension) (tem
 func (t template) checkShape() finding.List {
 	var found finding.List
 	at := found.At(string(manifestRule(t.ordinal)))
-	if t.layout.workload {
-		if refuseOutsized(t.Object, false, at); found.Refused() {
-			return found
-		}
-	}
 	isSecret := t.GroupVersionKind().GroupKind() == SecretKind
 	switch {
 	case t.layout.check != nil:

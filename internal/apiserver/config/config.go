@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	controlplanev1 "github.com/openshift/api/openshiftcontrolplane/v1"
 	"github.com/openshift/library-go/pkg/operator/resource/resourcemerge"
@@ -65,7 +64,8 @@ func DecodeObserved(raw []byte) (observed Observed, found finding.List) {
 	at := found.At(Observation)
 	decode(raw, &observed, at)
 	for name := range observed.Workload.Proxy {
-		if len(validation.IsEnvVarName(name)) > 0 || strings.HasPrefix(name, "POD_") {
+		// The server is started by a shell, which would run what a variable such as BASH_ENV holds.
+		if len(validation.IsEnvVarName(name)) > 0 || !strings.HasSuffix(strings.ToUpper(name), "_PROXY") {
 			at.Child("workloadcontroller.proxy").Key(name).Refuse(finding.InvalidValue, "this cannot be the name of a proxy variable", "remove it")
 		}
 	}
@@ -140,16 +140,8 @@ func mergeAndPrune(layers []layer) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Pruning reads the JSON as YAML, which rejects or folds some characters unless they are escaped.
-	var escaped []byte
-	for _, r := range string(merged) {
-		if r >= 0x7f && r <= 0xffff {
-			escaped = fmt.Appendf(escaped, `\u%04x`, r)
-		} else {
-			escaped = utf8.AppendRune(escaped, r)
-		}
-	}
-	return resourcemerge.MergePrunedProcessConfig(&controlplanev1.OpenShiftAPIServerConfig{}, nil, escaped)
+	// Pruning reads the JSON as YAML.
+	return resourcemerge.MergePrunedProcessConfig(&controlplanev1.OpenShiftAPIServerConfig{}, nil, jsondoc.Printable(merged))
 }
 
 // IsEmpty reports whether a layer sets nothing.

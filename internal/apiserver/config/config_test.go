@@ -40,6 +40,7 @@ func TestAMalformedLayerIsRefusedByItsKey(t *testing.T) {
 		{`[]`, ``, "spec.observedConfig"},
 		{`{"routingConfig": {"subdomain": 5}}`, ``, "spec.observedConfig.routingConfig.subdomain"},
 		{`{"workloadcontroller": {"proxy": {"NO_PROXY": ["a"]}}}`, ``, "spec.observedConfig.workloadcontroller.proxy[NO_PROXY]"},
+		{`{"workloadcontroller": {"proxy": {"BASH_ENV": "$(id)"}}}`, ``, "spec.observedConfig.workloadcontroller.proxy[BASH_ENV]"},
 		{`{"workloadcontroller": {"proxy": {"POD_NAME": "a"}}}`, ``, "spec.observedConfig.workloadcontroller.proxy[POD_NAME]"},
 		{``, `"text"`, "spec.unsupportedConfigOverrides"},
 		{``, `{"apiServerArguments": {"v": [2]}}`, "spec.unsupportedConfigOverrides.apiServerArguments[v][0]"},

@@ -50,6 +50,9 @@ func (a *Of[Config, Spec]) Traits() machine.Traits {
 
 // Normalize implements machine.Platform.
 func (a *Of[Config, Spec]) Normalize(raw json.RawMessage) json.RawMessage {
+	if jsondoc.Stalls[Spec](raw, jsondoc.AnyCase) {
+		return raw
+	}
 	return jsondoc.Encode(a.withDefaults(jsondoc.Lenient[Spec](raw)))
 }
 
