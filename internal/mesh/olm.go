@@ -106,21 +106,14 @@ func (o operator) obstacle(d *desired, w *World) *State {
 	if o.rival != "" && w.hasPackage(o.rival) {
 		return new(Unmet(ReasonOperatorConfigConflict, "%s cannot be installed beside %s, which has the same CRDs; change spec.meshProvider, or set spec.operator.install to Never", o.Name, o.rival))
 	}
-	for _, elder := range w.roster().admitted {
-		if elder == d {
-			break
-		}
-		for _, other := range elder.operators() {
-			switch {
-			case !elder.installsOperators():
-			case other.Name == o.Name:
-				return new(Unmet(ReasonInstalling, "waiting for Mesh %s to subscribe to %s", keyOf(elder), o.Name))
-			case other.Name == o.rival:
-				return new(Unmet(ReasonOperatorConfigConflict, "%s cannot be installed beside %s, which Mesh %s asks for", o.Name, o.rival, keyOf(elder)))
-			}
-		}
+	switch elder, name := w.roster().firstSubscriber(o); {
+	case elder == d:
+		return nil
+	case name == o.Name:
+		return new(Unmet(ReasonInstalling, "waiting for Mesh %s to subscribe to %s", keyOf(elder), o.Name))
+	default:
+		return new(Unmet(ReasonOperatorConfigConflict, "%s cannot be installed beside %s, which Mesh %s asks for", o.Name, o.rival, keyOf(elder)))
 	}
-	return nil
 }
 
 // group returns the writes that give the operator's namespace its one OperatorGroup, and why OLM could not install there.

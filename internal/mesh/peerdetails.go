@@ -68,7 +68,7 @@ func (l *link) published() (remote, *State) {
 	refersTo := func(peer meshv1.Peer, m *desired) bool {
 		return peer.Name == m.Name && (peer.Cluster == "" || peer.Cluster == cmp.Or(m.Spec.Cluster, l.world.Cluster))
 	}
-	candidates := slices.DeleteFunc(slices.Clone(l.world.roster().admitted), func(other *desired) bool {
+	candidates := slices.DeleteFunc(slices.Clone(l.world.roster().byName[name]), func(other *desired) bool {
 		return other == d || !refersTo(l.peer, other) ||
 			!slices.ContainsFunc(other.Spec.ControlPlane.Peers, func(peer meshv1.Peer) bool { return refersTo(peer, d) })
 	})
@@ -98,7 +98,7 @@ func (l *link) givenRoot(at finding.Field) string {
 	if !l.passes(func() { required(at, name, validation.IsDNS1123Subdomain) }) {
 		return ""
 	}
-	source := named(l.world.ConfigMaps, l.desired.Namespace, name)
+	source := l.world.configMap(l.desired.Namespace, name)
 	if source == nil {
 		at.Refuse(ReasonPeerInvalid, fmt.Sprintf("ConfigMap %s/%s does not exist", l.desired.Namespace, name), "")
 		return ""

@@ -53,7 +53,7 @@ func peerTasks(p *Plan, d *desired, w *World) []Task {
 	if len(peers) == 0 {
 		return nil
 	}
-	if root := named(w.ConfigMaps, d.planeNamespace, maistra.RootCertConfigMap); root != nil {
+	if root := w.configMap(d.planeNamespace, maistra.RootCertConfigMap); root != nil {
 		p.rootCertificate, _ = certificates(root.Data[maistra.RootCertKey]) // A root that cannot be read is not published.
 	}
 	p.offers = map[string]meshv1.PeerDetails{}

@@ -19,6 +19,9 @@ type roster struct {
 	verdicts map[types.NamespacedName]verdict
 	// admitted holds the Meshes that are acted on, oldest first.
 	admitted []*desired
+	// byName holds them by their names, and subscribers the place of the oldest that installs each package.
+	byName      map[string][]*desired
+	subscribers map[string]int
 	// claims says which of them has a namespace, and istioNames which has the name of an Istio.
 	claims, istioNames map[string]*desired
 
@@ -39,6 +42,7 @@ func (w *World) roster() *roster {
 	}
 	r := &roster{
 		meshes: map[types.NamespacedName]*meshv1.Mesh{}, verdicts: map[types.NamespacedName]verdict{},
+		byName: map[string][]*desired{}, subscribers: map[string]int{},
 		claims: map[string]*desired{}, istioNames: map[string]*desired{},
 		planesIn: map[string][]Object{}, planeOf: map[types.NamespacedName]Object{}, rollOf: map[string]*maistra.ServiceMeshMemberRoll{},
 	}
@@ -118,7 +122,12 @@ func (r *roster) admit(m *meshv1.Mesh, w *World) verdict {
 	if found.Refused() {
 		return verdict{found: found}
 	}
-	r.admitted = append(r.admitted, d)
+	for _, o := range d.operators() {
+		if _, taken := r.subscribers[o.Name]; !taken && d.installsOperators() {
+			r.subscribers[o.Name] = len(r.admitted)
+		}
+	}
+	r.admitted, r.byName[d.Name] = append(r.admitted, d), append(r.byName[d.Name], d)
 	for _, namespace := range append([]string{d.planeNamespace}, d.members...) {
 		r.claims[namespace] = cmp.Or(r.claims[namespace], d)
 	}
@@ -126,6 +135,15 @@ func (r *roster) admit(m *meshv1.Mesh, w *World) verdict {
 		r.istioNames[d.planeName] = d
 	}
 	return verdict{d, found}
+}
+
+// firstSubscriber returns the oldest Mesh that installs an admitted Mesh's operator or its rival, and which of the two.
+func (r *roster) firstSubscriber(o operator) (*desired, string) {
+	first := r.subscribers[o.Name]
+	if rival, wanted := r.subscribers[o.rival]; wanted && rival < first {
+		return r.admitted[rival], o.rival
+	}
+	return r.admitted[first], o.Name
 }
 
 // isPlane reports whether a control plane is the one that the Mesh describes.

@@ -68,8 +68,9 @@ type World struct {
 	// Ingresses holds the Services of its federation ingresses.
 	Ingresses []*corev1.Service
 
-	memo        *roster
-	ownedByName map[string]Object
+	memo             *roster
+	ownedByName      map[string]Object
+	configMapsByName map[types.NamespacedName]*corev1.ConfigMap
 }
 
 func (w *World) serves(object Object) bool { return w.Preview || w.Served.Has(KindOf(object)) }
@@ -146,6 +147,17 @@ func stored[T Object](w *World, want T) T {
 	}
 	object, _ := w.ownedByName[Describe(want)].(T)
 	return object
+}
+
+// configMap is indexed, since a preview's World holds those of every Mesh.
+func (w *World) configMap(namespace, name string) *corev1.ConfigMap {
+	if w.configMapsByName == nil {
+		w.configMapsByName = make(map[types.NamespacedName]*corev1.ConfigMap, len(w.ConfigMaps))
+		for _, configMap := range w.ConfigMaps {
+			w.configMapsByName[keyOf(configMap)] = configMap
+		}
+	}
+	return w.configMapsByName[types.NamespacedName{Namespace: namespace, Name: name}]
 }
 
 // typed fills in an object's apiVersion and kind.
