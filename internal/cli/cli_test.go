@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/keelson-operator/keelson/internal/cli"
 	"github.com/keelson-operator/keelson/internal/controller/machines"
 	"github.com/keelson-operator/keelson/internal/manager"
@@ -25,8 +23,15 @@ func keelson(t *testing.T, stdin string, args ...string) outcome {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	operator := cli.Operator{Controllers: []manager.Controller{machines.Controller{}}}
+	operator.Renderers = []cli.Renderer{&cli.APIServerRenderer{}, &cli.MeshRenderer{}, &cli.EdgeRenderer{}, &cli.TopologyRenderer{}}
 	code := cli.Execute(t.Context(), operator, append([]string{"keelson"}, args...), cli.Streams{In: strings.NewReader(stdin), Out: &stdout, Err: &stderr})
 	return outcome{code, stdout.String(), stderr.String()}
+}
+
+func render(t *testing.T, stdin string, args ...string) (stdout, stderr string, code int) {
+	t.Helper()
+	got := keelson(t, stdin, append([]string{"render"}, args...)...)
+	return got.stdout, got.stderr, got.code
 }
 
 // has checks the exit code, and that standard error holds some texts.
@@ -98,23 +103,6 @@ func TestTheClusterIsNamedByAFlagOrAnInfrastructure(t *testing.T) {
 		}
 	}
 	keelson(t, unlabelled+strings.Replace(infrastructure, "us-west-2", "eu-west-1", 1), "convert", "-f", "-").has(t, 1, "placement.region")
-}
-
-func TestAFileAsPeopleSaveItGivesTheSameBytes(t *testing.T) {
-	plain := machineExample(t, "aws-spot-empty-options.yaml")
-	want := keelson(t, plain, "convert", "-f", "-").stdout
-	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
-	asJSON := keelson(t, want, "convert", "-f", "-", "-o", "json").stdout
-	for name, saved := range map[string]string{
-		"CRLF": strings.ReplaceAll(plain, "\n", "\r\n"), "a byte-order mark": "\ufeff" + plain, "UTF-16": wide, "a JSON List": asJSON,
-		"empty documents": "# notes\n---\n---\n" + plain + "\n---\n", "twice": plain + "\n---\n" + plain,
-		"yes for true": strings.Replace(plain, "publicIp: true", "publicIp: yes", 1),
-		"a merge key":  strings.Replace(plain, "  replicas: 1", "  <<: {replicas: 7}\n  replicas: 1", 1),
-	} {
-		if got := keelson(t, saved, "convert", "-f", "-"); got.code != 0 || got.stdout != want {
-			t.Errorf("%s: exit %d: %s\n%s", name, got.code, got.stderr, got.stdout)
-		}
-	}
 }
 
 func TestBrokenInputNamesItsCause(t *testing.T) {

@@ -3,10 +3,12 @@ package cli
 import (
 	"cmp"
 
+	configv1 "github.com/openshift/api/config/v1"
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -15,6 +17,7 @@ import (
 	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
+	"github.com/keelson-operator/keelson/internal/machine/platforms"
 	"github.com/keelson-operator/keelson/internal/manifest"
 )
 
@@ -43,7 +46,7 @@ Objects go to standard output, and findings to standard error. The exit code is
 		Example: `  keelson convert -f machineset.yaml
   oc get infrastructures,machinesets.machine.openshift.io -A -o yaml | keelson convert -f -`,
 		Args: cobra.NoArgs,
-		RunE: work(o.run),
+		RunE: work(interruptible(o.run)),
 	}
 	o.addFlags(command)
 	command.Flags().BoolVar(&o.active, "active", false, "print objects that run, not mirrors; never apply them beside the originals")
@@ -54,7 +57,7 @@ Objects go to standard output, and findings to standard error. The exit code is
 }
 
 func (o *convertOptions) run(command *cobra.Command) error {
-	sources, others := o.sort(o.read(command), &o.files)
+	sources, others := o.sort(o.refuseMisspelt(o.read(command), machineKinds()), &o.files)
 	var converted []pair.Object
 	for _, source := range sources {
 		if objects, found := o.convert(source); o.report(source, found) {
@@ -66,6 +69,20 @@ func (o *convertOptions) run(command *cobra.Command) error {
 		o.fail("the input holds no Machine or MachineSet")
 	}
 	return finish(&o.files, command, converted)
+}
+
+// machineKinds are all that convert and plan have use for.
+func machineKinds() []schema.GroupKind {
+	kinds := []schema.GroupKind{{Group: configv1.GroupName, Kind: "Infrastructure"}, {Group: capiv1.GroupVersion.Group, Kind: capiv1.ClusterKind}}
+	for _, group := range []string{mapiv1.GroupName, capiv1.GroupVersion.Group} {
+		kinds = append(kinds, schema.GroupKind{Group: group, Kind: machine.KindMachine}, schema.GroupKind{Group: group, Kind: machine.KindMachineSet})
+	}
+	for _, platform := range platforms.All() {
+		for _, kind := range platform.Traits().Kinds.All() {
+			kinds = append(kinds, kind.GroupKind())
+		}
+	}
+	return kinds
 }
 
 func (o *convertOptions) convert(source manifest.Document) ([]pair.Object, finding.List) {
@@ -84,14 +101,19 @@ func (o *convertOptions) convert(source manifest.Document) ([]pair.Object, findi
 	return nil, found
 }
 
-func decoded[T any](source manifest.Document, convert func(*T, *finding.List) []pair.Object) ([]pair.Object, finding.List) {
-	var object T
-	found := manifest.Decode(source, &object)
+// decodeTwin reads a Machine or a set of either API.
+func decodeTwin[T any](source manifest.Document) (object T, found finding.List) {
+	found = manifest.Decode(source, &object)
 	if source.Name == "" {
 		found.At("metadata.name").Refuse(finding.MissingValue, "twins are paired by name, so one is needed", "")
 	} else if problems := validation.IsDNS1123Subdomain(source.Name); len(problems) > 0 {
 		found.At("metadata.name").Refuse(finding.InvalidValue, problems[0], "")
 	}
+	return object, found
+}
+
+func decoded[T any](source manifest.Document, convert func(*T, *finding.List) []pair.Object) ([]pair.Object, finding.List) {
+	object, found := decodeTwin[T](source)
 	if found.Refused() {
 		return nil, found
 	}

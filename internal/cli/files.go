@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -29,6 +30,20 @@ func (f *files) addFlags(command *cobra.Command) {
 	command.Flags().StringArrayVarP(&f.paths, "filename", "f", nil, "file or folder to read, or - for standard input; repeat it for more")
 	command.Flags().VarP(&f.format, "output", "o", "output format")
 	cobra.CheckErr(command.MarkFlagRequired("filename"))
+}
+
+// interruptible ends work that has nothing to clean up at the first signal, even while it waits for standard input.
+func interruptible(run func(*cobra.Command) error) func(*cobra.Command) error {
+	return func(command *cobra.Command) error {
+		done := make(chan error, 1)
+		go func() { done <- run(command) }()
+		select {
+		case err := <-done:
+			return err
+		case <-command.Context().Done():
+			return errors.New("interrupted")
+		}
+	}
 }
 
 // objectKey identifies an object among the inputs.
@@ -73,15 +88,30 @@ func (f *files) report(d manifest.Document, found finding.List) bool {
 	return !found.Refused()
 }
 
+// refuseMisspelt takes out the objects that only the case of their kind or group keeps from being used.
+func (f *files) refuseMisspelt(documents []manifest.Document, wanted []schema.GroupKind) []manifest.Document {
+	return slices.DeleteFunc(documents, func(d manifest.Document) bool {
+		kind := keyOf(d).GroupKind
+		i := slices.IndexFunc(wanted, func(w schema.GroupKind) bool { return strings.EqualFold(w.String(), kind.String()) })
+		if i < 0 || wanted[i] == kind {
+			return false
+		}
+		var found finding.List
+		found.At("kind").Refuse(finding.InvalidValue, fmt.Sprintf("there is no %s", kind), fmt.Sprintf("write it as %s", wanted[i]))
+		return !f.report(d, found)
+	})
+}
+
 // passOver notes the objects that a command has no use for, in one line for each file and kind.
+// The apiVersion is shown, since a slip in it is the likeliest reason.
 func (f *files) passOver(documents []manifest.Document) {
-	names := map[string][]string{}
+	names := map[[2]string][]string{}
 	for _, d := range documents {
-		where := d.File + ": passed over " + d.Kind
+		where := [2]string{d.File + ": passed over " + d.Kind, d.APIVersion}
 		names[where] = append(names[where], d.Name)
 	}
-	for _, where := range slices.Sorted(maps.Keys(names)) {
-		f.say("note", where+" "+finding.Summarize(names[where]))
+	for _, where := range slices.SortedFunc(maps.Keys(names), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		f.say("note", fmt.Sprintf("%s %s (%s)", where[0], finding.Summarize(names[where]), where[1]))
 	}
 }
 

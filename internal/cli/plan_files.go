@@ -12,7 +12,6 @@ import (
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/keelson-operator/keelson/internal/finding"
-	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
 	"github.com/keelson-operator/keelson/internal/machine/plan"
@@ -30,16 +29,21 @@ func (o *planOptions) readFleet(command *cobra.Command) (*plan.Fleet, *configv1.
 	o.files.paths = paths
 
 	var known inventory
-	sources, others := known.sort(o.files.read(command), &o.files)
+	sources, others := known.sort(o.files.refuseMisspelt(o.files.read(command), machineKinds()), &o.files)
 	fleet := &plan.Fleet{Partial: true, Provided: map[plan.ProvidedKey]infra.Object{}, Misread: map[standing.Ref]finding.List{}}
 	for _, d := range sources {
 		o.addSource(fleet, d)
 	}
+	var foreign []manifest.Document
 	for _, d := range others {
 		if d.GroupVersionKind() == capiv1.GroupVersion.WithKind(capiv1.ClusterKind) {
-			fleet.Clusters = append(fleet.Clusters, jsondoc.Lenient[capiv1.Cluster](d.JSON))
+			fleet.Clusters = appendReadable(&o.files, fleet.Clusters, d)
+		} else if d.Kind == machine.KindMachine || d.Kind == machine.KindMachineSet {
+			foreign = append(foreign, d)
 		}
 	}
+	// An export holds many other kinds. Only these might be missed from the plan.
+	o.files.passOver(foreign)
 	for _, d := range known.order {
 		o.addProvided(fleet, d.Document)
 	}
@@ -49,31 +53,40 @@ func (o *planOptions) readFleet(command *cobra.Command) (*plan.Fleet, *configv1.
 func (o *planOptions) addSource(fleet *plan.Fleet, d manifest.Document) {
 	var found finding.List
 	switch kind := d.GroupVersionKind(); {
-	case d.Name == "":
-		o.files.fail(d.String() + ": twins are paired by name, so one is needed")
 	case kind == capiv1.GroupVersion.WithKind(machine.KindMachine):
-		fleet.CAPIMachines = append(fleet.CAPIMachines, jsondoc.Lenient[capiv1.Machine](d.JSON))
+		fleet.CAPIMachines = appendReadable(&o.files, fleet.CAPIMachines, d)
 	case kind == capiv1.GroupVersion.WithKind(machine.KindMachineSet):
-		fleet.CAPISets = append(fleet.CAPISets, jsondoc.Lenient[capiv1.MachineSet](d.JSON))
+		fleet.CAPISets = appendReadable(&o.files, fleet.CAPISets, d)
 	case kind.GroupVersion() != mapiv1.GroupVersion:
 		found.At("apiVersion").RefuseValue(d.APIVersion, mapiv1.GroupVersion.String(), capiv1.GroupVersion.String())
 		o.files.report(d, found)
 	case o.namespace != "" && d.Namespace != "" && d.Namespace != o.namespace:
 	case d.Kind == machine.KindMachine:
-		fleet.Machines = appendDecoded(fleet, fleet.Machines, d)
+		fleet.Machines = appendJudged(&o.files, fleet, fleet.Machines, d)
 	default:
-		fleet.Sets = appendDecoded(fleet, fleet.Sets, d)
+		fleet.Sets = appendJudged(&o.files, fleet, fleet.Sets, d)
 	}
 }
 
-// appendDecoded keeps even an object that cannot be read, so that it gets a verdict.
-func appendDecoded[T any, P interface {
+// appendReadable is for Cluster API's objects, which get no verdict of their own.
+func appendReadable[T any](out *files, objects []T, d manifest.Document) []T {
+	if object, found := decodeTwin[T](d); out.report(d, found.Only(finding.Refusal)) {
+		return append(objects, object)
+	}
+	return objects
+}
+
+// appendJudged keeps even an object that cannot be read, so that it gets a verdict. The verdict does not name the file.
+func appendJudged[T any, P interface {
 	*T
 	SetNamespace(string)
 	SetName(string)
-}](fleet *plan.Fleet, objects []T, d manifest.Document) []T {
-	var object T
-	fleet.Misread[standing.Ref{Kind: d.Kind, Namespace: d.Namespace, Name: d.Name}] = manifest.Decode(d, &object)
+}](out *files, fleet *plan.Fleet, objects []T, d manifest.Document) []T {
+	object, found := decodeTwin[T](d)
+	if out.report(d, found.Only(finding.Refusal)); d.Name == "" {
+		return objects
+	}
+	fleet.Misread[standing.Ref{Kind: d.Kind, Namespace: d.Namespace, Name: d.Name}] = found
 	P(&object).SetNamespace(d.Namespace)
 	P(&object).SetName(d.Name)
 	return append(objects, object)

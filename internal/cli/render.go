@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,6 +30,8 @@ type Rendered struct {
 	Findings finding.List
 	// Explanation is needed only if Inputs.Explain is set.
 	Explanation []string
+	// Idle is set for an object that has the kind, but is not one that Keelson acts on.
+	Idle bool
 }
 
 // Inputs are all the objects that were read.
@@ -36,6 +39,7 @@ type Inputs struct {
 	Explain bool
 
 	byKind map[schema.GroupKind][]manifest.Document
+	byName map[objectKey][]manifest.Document
 	asked  map[schema.GroupKind]bool
 }
 
@@ -43,6 +47,24 @@ type Inputs struct {
 func (in *Inputs) Of(kind schema.GroupKind) []manifest.Document {
 	in.asked[kind] = true
 	return in.byKind[kind]
+}
+
+// Named is Of for one name, in any namespace.
+func (in *Inputs) Named(kind schema.GroupKind, name string) []manifest.Document {
+	in.asked[kind] = true
+	return in.byName[objectKey{GroupKind: kind, name: name}]
+}
+
+func newInputs(documents []manifest.Document, explain bool) *Inputs {
+	in := &Inputs{
+		Explain: explain, asked: map[schema.GroupKind]bool{},
+		byKind: map[schema.GroupKind][]manifest.Document{}, byName: map[objectKey][]manifest.Document{},
+	}
+	for _, d := range documents {
+		key := objectKey{GroupKind: keyOf(d).GroupKind, name: d.Name}
+		in.byKind[key.GroupKind], in.byName[key] = append(in.byKind[key.GroupKind], d), append(in.byName[key], d)
+	}
+	return in
 }
 
 type renderOptions struct {
@@ -62,7 +84,7 @@ Objects go to standard output; findings and explanations go to standard error.
 The exit code is 1 if anything was refused; the rest is still printed.`,
 		Example: `  keelson render -f manifests/ --explain`,
 		Args:    cobra.NoArgs,
-		RunE:    work(o.run),
+		RunE:    work(interruptible(o.run)),
 	}
 	o.addFlags(command)
 	command.Flags().BoolVar(&o.explain, "explain", false, "say why each object is as it is")
@@ -82,22 +104,23 @@ func (o *renderOptions) kinds() string {
 
 func (o *renderOptions) run(command *cobra.Command) error {
 	documents := o.read(command)
-	inputs := &Inputs{Explain: o.explain, byKind: map[schema.GroupKind][]manifest.Document{}, asked: map[schema.GroupKind]bool{}}
-	for _, d := range documents {
-		inputs.byKind[keyOf(d).GroupKind] = append(inputs.byKind[keyOf(d).GroupKind], d)
+	inputs := newInputs(documents, o.explain)
+	renderers := map[schema.GroupKind]Renderer{}
+	for _, renderer := range o.renderers {
+		renderers[renderer.Kind()], inputs.asked[renderer.Kind()] = renderer, true
 	}
 	var objects []runtime.Object
-	var subjects int
+	idle := true
 	for _, d := range documents {
-		if i := slices.IndexFunc(o.renderers, func(r Renderer) bool { return r.Kind() == keyOf(d).GroupKind }); i >= 0 {
-			subjects++
-			inputs.asked[keyOf(d).GroupKind] = true
-			objects = append(objects, o.show(d, o.renderers[i].Render(command.Context(), d, inputs))...)
+		if renderer := renderers[keyOf(d).GroupKind]; renderer != nil {
+			rendered := renderer.Render(command.Context(), d, inputs)
+			objects, idle = append(objects, o.show(d, rendered)...), idle && rendered.Idle
 		}
 	}
-	o.passOver(slices.DeleteFunc(documents, func(d manifest.Document) bool { return inputs.asked[keyOf(d).GroupKind] }))
-	if subjects == 0 && !o.failed {
-		o.fail("the input holds none of " + o.kinds())
+	unused := slices.DeleteFunc(documents, func(d manifest.Document) bool { return inputs.asked[keyOf(d).GroupKind] })
+	o.passOver(o.refuseMisspelt(unused, slices.Collect(maps.Keys(inputs.asked))))
+	if idle && !o.failed {
+		o.fail("the input holds none of " + o.kinds() + " that Keelson acts on")
 	}
 	return finish(&o.files, command, objects)
 }

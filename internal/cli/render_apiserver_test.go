@@ -3,8 +3,6 @@ package cli_test
 import (
 	"strings"
 	"testing"
-
-	"github.com/keelson-operator/keelson/internal/cli"
 )
 
 func TestRenderingAnOpenShiftAPIServer(t *testing.T) {
@@ -55,16 +53,14 @@ func TestRenderingAnOpenShiftAPIServer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("IMAGE", c.image)
-			var stdout, stderr strings.Builder
-			code := cli.Execute(t.Context(), cli.Operator{Renderers: []cli.Renderer{&cli.APIServerRenderer{}}},
-				append([]string{"keelson", "render"}, c.args...), cli.Streams{In: strings.NewReader("---\n" + c.stdin), Out: &stdout, Err: &stderr})
-			if code != c.code || strings.Contains(stdout.String()+stderr.String(), c.nowhereMentioned) {
-				t.Errorf("want exit %d and no %q; got %d:\n%s%s", c.code, c.nowhereMentioned, code, &stderr, &stdout)
+			stdout, stderr, code := render(t, "---\n"+c.stdin, c.args...)
+			if code != c.code || strings.Contains(stdout+stderr, c.nowhereMentioned) {
+				t.Errorf("want exit %d and no %q; got %d:\n%s%s", c.code, c.nowhereMentioned, code, stderr, stdout)
 			}
-			for stream, texts := range map[*strings.Builder][]string{&stdout: c.stdout, &stderr: c.stderr} {
+			for stream, texts := range map[*string][]string{&stdout: c.stdout, &stderr: c.stderr} {
 				for _, text := range texts {
-					if !strings.Contains(stream.String(), text) {
-						t.Errorf("%q is missing from:\n%s", text, stream)
+					if !strings.Contains(*stream, text) {
+						t.Errorf("%q is missing from:\n%s", text, *stream)
 					}
 				}
 			}

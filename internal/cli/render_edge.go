@@ -28,7 +28,7 @@ func (r *EdgeRenderer) AddFlags(flags *pflag.FlagSet) { r.policy.AddFlags(flags)
 
 // Render implements Renderer.
 func (r *EdgeRenderer) Render(_ context.Context, subject manifest.Document, inputs *Inputs) Rendered {
-	cluster := edgeInputs{inputs.Of(edgev1alpha1.NodeGroupKind.GroupKind())}
+	cluster := edgeInputs{inputs, len(inputs.Of(edgev1alpha1.NodeGroupKind.GroupKind())) > 0}
 	var app edgev1alpha1.EdgeApplication
 	rendered := Rendered{Findings: manifest.Decode(subject, &app)}
 	if version := edgev1alpha1.GroupVersion.String(); subject.APIVersion != version {
@@ -73,11 +73,14 @@ func explainCopy(object override.Object) []string {
 }
 
 // edgeInputs answers for a cluster from the files.
-type edgeInputs struct{ groups []manifest.Document }
+type edgeInputs struct {
+	*Inputs
+	hasGroups bool
+}
 
 // HasGroup implements override.Cluster. Files with no NodeGroup at all say nothing about which there are.
 func (in edgeInputs) HasGroup(name string) bool {
-	return len(in.groups) == 0 || slices.ContainsFunc(in.groups, func(group manifest.Document) bool { return group.Name == name })
+	return !in.hasGroups || len(in.Named(edgev1alpha1.NodeGroupKind.GroupKind(), name)) > 0
 }
 
 // HasUnsplit implements override.Cluster.

@@ -1,21 +1,10 @@
 package cli_test
 
 import (
-	"bytes"
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/keelson-operator/keelson/internal/cli"
 )
-
-func renderEdge(t *testing.T, stdin string, args ...string) (stdout, stderr string, code int) {
-	t.Helper()
-	var out, errOut bytes.Buffer
-	code = cli.Execute(t.Context(), cli.Operator{Renderers: []cli.Renderer{&cli.EdgeRenderer{}}},
-		append([]string{"keelson", "render"}, args...), cli.Streams{In: strings.NewReader(stdin), Out: &out, Err: &errOut})
-	return out.String(), errOut.String(), code
-}
 
 func TestEdgeSamplesRenderTheirCopies(t *testing.T) {
 	for file, want := range map[string]struct{ names, says string }{
@@ -27,7 +16,7 @@ func TestEdgeSamplesRenderTheirCopies(t *testing.T) {
 		"template-node-selector":   {"grader-orchard", `"old-barn" -> "orchard"`},
 		"predicate-without-slash":  {"", `"spec/template/spec/containers/0/image" does not start with /`},
 	} {
-		stdout, stderr, code := renderEdge(t, "", "--explain", "-f", "testdata/edge/"+file+".yaml")
+		stdout, stderr, code := render(t, "", "--explain", "-f", "testdata/edge/"+file+".yaml")
 		var names []string
 		for _, match := range regexp.MustCompile(`(?m)^  name: (.*)$`).FindAllStringSubmatch(stdout, -1) {
 			names = append(names, match[1])
@@ -39,7 +28,7 @@ func TestEdgeSamplesRenderTheirCopies(t *testing.T) {
 }
 
 func TestEdgeExamplesRenderWithoutAFinding(t *testing.T) {
-	stdout, stderr, code := renderEdge(t, "", "-f", "../../examples/edge")
+	stdout, stderr, code := render(t, "", "-f", "../../examples/edge")
 	if code != 0 || strings.Contains(stderr, "warning") || !strings.Contains(stdout, "kind: PodDisruptionBudget") {
 		t.Errorf("got exit code %d and\n%s", code, stderr)
 	}
@@ -52,7 +41,7 @@ kind: EdgeApplication
 metadata: {name: app}
 spec: {workloadTemplate: {manifests: [{apiVersion: v1, kind: Secret, metadata: {name: key}, stringData: {pin: hunter2}}]}}`
 	for flag, reason := range map[string]string{"--explain": "[ForbiddenKind]", "--edge-allow-kinds=Secret": "[DroppedField]"} {
-		if stdout, stderr, _ := renderEdge(t, app, "-f", "-", flag); strings.Contains(stdout+stderr, "hunter2") || !strings.Contains(stderr, reason) {
+		if stdout, stderr, _ := render(t, app, "-f", "-", flag); strings.Contains(stdout+stderr, "hunter2") || !strings.Contains(stderr, reason) {
 			t.Errorf("%s: got\n%s%s", flag, stdout, stderr)
 		}
 	}

@@ -60,6 +60,7 @@ func (r *MeshRenderer) Render(_ context.Context, subject manifest.Document, inpu
 	}
 	if mesh.IsMirror(decoded.mesh) {
 		rendered.Findings.At("metadata.labels").Warn(mesh.ReasonMirror, "a discovered Mesh is read-only, and makes no objects", "")
+		rendered.Idle = true
 		return rendered
 	}
 	cluster := r.clusters[decoded.mesh.Spec.Cluster]

@@ -1,12 +1,10 @@
 package cli_test
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/keelson-operator/keelson/internal/cli"
 	"github.com/keelson-operator/keelson/internal/manifest"
 	"github.com/keelson-operator/keelson/test/standin/servicemesh"
 )
@@ -14,17 +12,15 @@ import (
 // renderMeshes returns the kind and name of each object that is printed.
 func renderMeshes(t *testing.T, stdin string, args ...string) (objects, stderr string, code int) {
 	t.Helper()
-	var out, errOut bytes.Buffer
-	code = cli.Execute(t.Context(), cli.Operator{Renderers: []cli.Renderer{&cli.MeshRenderer{}}}, append([]string{"keelson", "render"}, args...),
-		cli.Streams{In: strings.NewReader(stdin), Out: &out, Err: &errOut})
-	documents, problems := manifest.Read([]string{manifest.Stdin}, &out)
+	stdout, stderr, code := render(t, stdin, args...)
+	documents, problems := manifest.Read([]string{manifest.Stdin}, strings.NewReader(stdout))
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
 	for _, d := range documents {
 		objects += d.Kind + "/" + d.Name + " "
 	}
-	return strings.TrimSpace(objects), errOut.String(), code
+	return strings.TrimSpace(objects), stderr, code
 }
 
 func TestRenderPrintsAMeshsObjectsInOrder(t *testing.T) {

@@ -37,18 +37,18 @@ func (r *TopologyRenderer) AddFlags(flags *pflag.FlagSet) {
 // Render implements Renderer.
 func (r *TopologyRenderer) Render(ctx context.Context, subject manifest.Document, inputs *Inputs) Rendered {
 	if r.inputs != inputs {
-		of := func(kind schema.GroupKind) (documents []preview.Document) {
-			for _, d := range inputs.Of(kind) {
+		named := func(kind schema.GroupKind, name string) (documents []preview.Document) {
+			for _, d := range inputs.Named(kind, name) {
 				documents = append(documents, previewDocument(d))
 			}
 			return documents
 		}
-		r.inputs, r.previewer = inputs, preview.New(preview.Files{Of: of, DefaultNamespace: r.defaultNamespace}, inputs.Explain)
+		r.inputs, r.previewer = inputs, preview.New(preview.Files{Named: named, DefaultNamespace: r.defaultNamespace}, inputs.Explain)
 	}
 	ctx, cancel := context.WithTimeout(ctx, topologyTimeout)
 	defer cancel()
 	result := r.previewer.Render(ctx, previewDocument(subject))
-	rendered := Rendered{Findings: result.Findings, Explanation: result.Explanation}
+	rendered := Rendered{Findings: result.Findings, Explanation: result.Explanation, Idle: len(result.Templates) == 0}
 	for _, template := range result.Templates {
 		rendered.Objects = append(rendered.Objects, template)
 	}

@@ -1,22 +1,11 @@
 package cli_test
 
 import (
-	"bytes"
 	"os"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/keelson-operator/keelson/internal/cli"
 )
-
-func renderTopology(t *testing.T, stdin string, args ...string) (stdout, stderr string, code int) {
-	t.Helper()
-	var out, err bytes.Buffer
-	operator := cli.Operator{Renderers: []cli.Renderer{&cli.TopologyRenderer{}}}
-	code = cli.Execute(t.Context(), operator, append([]string{"keelson", "render"}, args...), cli.Streams{In: strings.NewReader(stdin), Out: &out, Err: &err})
-	return out.String(), err.String(), code
-}
 
 func TestClustersOfBothVersionsAreRendered(t *testing.T) {
 	for file, test := range map[string]struct {
@@ -29,7 +18,7 @@ func TestClustersOfBothVersionsAreRendered(t *testing.T) {
 		"v1beta2-external-between-inline": {stdout: []string{"origin: catalogue/lighthouse", "example.org/fleet: north"}, stderr: []string{"partial [NotEvaluated]", "vendorConfig"}},
 		"v1beta2-half-migrated-broken":    {code: 1, stderr: []string{"[RefusedByClusterAPI]", "v1beta1, but the template is controlplane.cluster.x-k8s.io/v1beta2", "extraArgs is a list"}},
 	} {
-		stdout, stderr, code := renderTopology(t, "", "-f", "testdata/topology/"+file+".yaml")
+		stdout, stderr, code := render(t, "", "-f", "testdata/topology/"+file+".yaml")
 		for text, parts := range map[*string][]string{&stdout: test.stdout, &stderr: test.stderr} {
 			if len(parts) == 0 && *text != "" || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(*text, part) }) {
 				t.Errorf("%s: want %q in:\n%s", file, parts, *text)
@@ -48,8 +37,8 @@ func TestTheOrderOfAClustersInputsMakesNoDifference(t *testing.T) {
 	}
 	documents := strings.Split(string(text), "---\n")
 	slices.Reverse(documents)
-	want, _, _ := renderTopology(t, string(text), "-f", "-", "--default-namespace=team")
-	if got, stderr, _ := renderTopology(t, strings.Join(documents, "---\n"), "-f", "-", "--default-namespace=team"); got != want || !strings.Contains(got, "namespace: team") {
+	want, _, _ := render(t, string(text), "-f", "-", "--default-namespace=team")
+	if got, stderr, _ := render(t, strings.Join(documents, "---\n"), "-f", "-", "--default-namespace=team"); got != want || !strings.Contains(got, "namespace: team") {
 		t.Errorf("got:\n%s%s\nwant:\n%s", got, stderr, want)
 	}
 }
@@ -60,7 +49,7 @@ func TestALibrarysOutputNeverChanges(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, stderr, _ := renderTopology(t, "", "-f", "../../examples/topology"); got != string(want) || stderr != "" {
+	if got, stderr, _ := render(t, "", "-f", "../../examples/topology"); got != string(want) || stderr != "" {
 		t.Errorf("got:\n%s%s", got, stderr)
 	}
 }

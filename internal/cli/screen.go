@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/standing"
 )
@@ -158,7 +159,7 @@ func (c choice) forMachines() bool { return c.value == outputJSON || c.value == 
 // encode prints a value in the format of -o.
 func encode[T any](out io.Writer, output choice, value T) error {
 	text, err := json.MarshalIndent(value, "", "  ")
-	if text = append(text, '\n'); err == nil && output.value == outputYAML {
+	if text = append(jsondoc.Printable(text), '\n'); err == nil && output.value == outputYAML {
 		text, err = yaml.JSONToYAML(text)
 		text = append([]byte("---\n"), text...)
 	}

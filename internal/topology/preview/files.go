@@ -19,7 +19,8 @@ type Document struct {
 
 // Files stand in for the API server.
 type Files struct {
-	Of func(schema.GroupKind) []Document
+	// Named returns the objects of a name, in any namespace.
+	Named func(kind schema.GroupKind, name string) []Document
 	// DefaultNamespace is that of every object which names none.
 	DefaultNamespace string
 }
@@ -28,9 +29,8 @@ type Files struct {
 func (f Files) find(kind schema.GroupKind, namespace, name string, at finding.Field) (Document, bool) {
 	var matches []Document
 	fix := "add it with -f"
-	for _, d := range f.Of(kind) {
+	for _, d := range f.Named(kind, name) {
 		switch in := cmp.Or(d.Namespace, f.DefaultNamespace); {
-		case d.Name != name:
 		case namespace == "" || in == namespace:
 			matches = append(matches, d)
 		case d.Namespace == "":

@@ -104,7 +104,10 @@ func render(t *testing.T, text string, explain bool) preview.Result {
 		kind := d.GroupVersionKind().GroupKind()
 		files[kind] = append(files[kind], preview.Document{APIVersion: d.APIVersion, Namespace: d.Namespace, Name: d.Name, JSON: d.JSON})
 	}
-	previewer := preview.New(preview.Files{Of: func(kind schema.GroupKind) []preview.Document { return files[kind] }, DefaultNamespace: "default"}, explain)
+	named := func(kind schema.GroupKind, name string) []preview.Document {
+		return slices.DeleteFunc(slices.Clone(files[kind]), func(d preview.Document) bool { return d.Name != name })
+	}
+	previewer := preview.New(preview.Files{Named: named, DefaultNamespace: "default"}, explain)
 	return previewer.Render(t.Context(), files[schema.GroupKind{Group: "cluster.x-k8s.io", Kind: "Cluster"}][0])
 }
 
