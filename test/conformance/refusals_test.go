@@ -20,6 +20,7 @@ import (
 var refusals = map[string]map[string]string{
 	"azure": {
 		`{"dataDisks": [{"nameSuffix": "d", "diskSizeGB": 8, "deletionPolicy": "Detach"}]}`: "dataDisks[0].deletionPolicy",
+		`{"image": {"resourceID": "resourceGroups/rg"}}`:                                    "image.resourceID",
 		`{"natRule": 0}`:             "natRule",
 		`{"resourceGroup": "other"}`: "resourceGroup",
 		`{"SECURITYGROUP": "g"}`:     "securityGroup",
@@ -30,7 +31,10 @@ var refusals = map[string]map[string]string{
 		`{"gpus": [{"type": "a"}, {}]}`: "gpus[1]",
 		`{"disks": [{"boot": true}]}`:   "disks[0].autoDelete",
 	},
-	"vsphere":   {`{"numCPUs": 1}`: "numCPUs", `{"workspace": {"vmGroup": "g"}}`: "workspace.vmGroup"},
+	"vsphere": {
+		`{"numCPUs": 1}`: "numCPUs", `{"workspace": {"vmGroup": "g"}}`: "workspace.vmGroup",
+		`{"network": {"devices": [{"networkName": "n", "nameservers": ["192.0.2.1 rd.break"]}]}}`: "network.devices[0].nameservers[0]",
+	},
 	"openstack": {`{"floatingIP": "192.0.2.9"}`: "floatingIP", `{"networks": [{"filter": {"name": "n"}, "profile": {"other": "x"}}]}`: "networks[0].profile[other]"},
 	"powervs":   {`{"image": {"id": "too"}}`: "image", `{"loadBalancers": [{"name": "lb"}]}`: "loadBalancers"},
 	"nutanix":   {`{"bootType": "SecureBoot"}`: "bootType", `{"memorySize": "1Gi"}`: "memorySize"},

@@ -76,8 +76,10 @@ func imageToCAPI(from mapiv1.Image, implied *clusterSpec, at finding.Field) imag
 		at.Refuse(finding.InvalidValue, "this has both a resourceID and a marketplace image", "keep one")
 	case subscriptionOf(from.ResourceID) != "":
 		return image{ID: from.ResourceID}
-	case from.ResourceID != "":
+	case strings.HasPrefix(from.ResourceID, "/"):
 		return image{ID: implied.inSubscription(from.ResourceID, at.Child("resourceID"))}
+	case from.ResourceID != "":
+		at.Child("resourceID").Refuse(finding.InvalidValue, "this would run into the subscription's ID", "start it with /resourceGroups/")
 	case listed == marketplaceImage{}:
 		listed = marketplaceImage{Publisher: "azureopenshift", Offer: "aro4", SKU: "aro_420", Version: "9.6.20251015"}
 		at.Warn(finding.AssumedValue, "the Machine API's webhook picks an image by release and architecture; "+listed.SKU+" for x86 is used", "set one")

@@ -39,6 +39,10 @@ func devicesToCAPI(devices []mapiv1.NetworkDeviceSpec, f *adapter.Forward) []dev
 				at.Child("ipAddrs").Index(i).Refuse(finding.InvalidValue, "this is not an address with a prefix length", "")
 			}
 		}
+		checkOneWord(from.Gateway, at.Child("gateway"))
+		for i, server := range from.Nameservers {
+			checkOneWord(server, at.Child("nameservers").Index(i))
+		}
 		for _, pool := range from.AddressesFromPools {
 			const cause = "Cluster API gives a pool's address to cloud-init only, so a new RHCOS node would not get it"
 			converted.AddressesFromPools = append(converted.AddressesFromPools, poolRef{APIGroup: pool.Group, Kind: pool.Resource, Name: pool.Name})
@@ -47,6 +51,13 @@ func devicesToCAPI(devices []mapiv1.NetworkDeviceSpec, f *adapter.Forward) []dev
 		}
 		return converted
 	})
+}
+
+// checkOneWord keeps an address from adding kernel arguments of its own.
+func checkOneWord(address string, at finding.Field) {
+	if strings.ContainsFunc(strings.TrimSpace(address), func(r rune) bool { return r <= ' ' || r == '"' }) {
+		at.Refuse(finding.InvalidValue, "this becomes a kernel argument, so it cannot hold a space or a quote", "give one address")
+	}
 }
 
 func deviceToMAPI(from device, at finding.Field) mapiv1.NetworkDeviceSpec {

@@ -82,6 +82,9 @@ func toCAPI(config *mapiv1.VSphereMachineProviderSpec, f *adapter.Forward) machi
 		DataDisks:         adapter.Distinct(config.DataDisks, at.Child("dataDisks"), func(disk mapiv1.VSphereDisk) string { return disk.Name }),
 		CustomVMXKeys:     vmxKeys(f.Name, config.Network.Devices),
 	}
+	if spec.Server == "" {
+		at.Child("workspace.server").Warn(finding.MissingValue, "the provider will use the VSphereCluster's, without which this cannot be converted back", "set it")
+	}
 	f.ClusterSpec = jsondoc.Encode(clusterSpec{Server: spec.Server})
 	spec.Network.Devices = devicesToCAPI(config.Network.Devices, f)
 	for i, disk := range config.DataDisks {
