@@ -12,7 +12,7 @@ import (
 )
 
 // Values are seeds of every type, and those that have been troublesome.
-var Values = []string{"", "null", "-1", "1.5", "9223372036854775807", "true", "[null]", "[{}]", `{"":null}`, "a/b", "\x1b[2J\u0085", `"1e-999999999"`}
+var Values = []string{"", "null", "-1", "1.5", "9223372036854775807", "true", "[]", "[null]", "[{}]", `{"":null}`, "a/b", "\x1b[2J\u0085", `"1e-999999999"`}
 
 // Replace returns an object with its nth value, at any depth, replaced. What is not JSON is put in as text.
 func Replace(object json.RawMessage, nth uint16, value string) json.RawMessage {

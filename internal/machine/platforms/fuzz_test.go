@@ -119,7 +119,7 @@ func TestEveryFieldOfTheExamplesMayBeEmptyOrOdd(t *testing.T) {
 		t.Run(e.platform.Traits().ProviderSpecKind, func(t *testing.T) {
 			t.Parallel()
 			for nth := range uint16(moreThanAnyHas) {
-				for _, value := range []string{"null", "a/b"} {
+				for _, value := range []string{"null", "[]", "a/b"} {
 					edit := func(raw json.RawMessage) json.RawMessage { return mutate.Replace(raw, nth, value) }
 					settlesFromMAPI(t, e, edit)
 					settlesFromCAPI(t, e, edit)

@@ -59,6 +59,9 @@ func (s *machineSpec) fillDefaults() {
 	const defaultMemoryMiB = 2048
 	s.CloneMode = cmp.Or(s.CloneMode, mapiv1.LinkedClone)
 	s.Datacenter, s.PowerOffMode = cmp.Or(s.Datacenter, anyDatacenter), cmp.Or(s.PowerOffMode, powerOffHard)
+	if len(s.Network.Devices) == 0 {
+		s.Network.Devices = nil
+	}
 	s.NumCPUs, s.MemoryMiB = max(s.NumCPUs, minCPUs), cmp.Or(s.MemoryMiB, defaultMemoryMiB)
 }
 
