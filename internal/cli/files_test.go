@@ -116,7 +116,7 @@ func TestPlanSaysWhichMachinesItLeavesOut(t *testing.T) {
 }
 
 func TestAQuantityThatWouldTakeHoursToParseIsRefused(t *testing.T) {
-	for _, amount := range []string{"1e-999999999", " 1E+999999999", strings.Repeat("9", 100) + "Gi"} {
+	for _, amount := range []string{"1e-999999999", " 1E+999999999", "e999999999", strings.Repeat("9", 100) + "Gi"} {
 		text := regexp.MustCompile(`memorySize: .*`).ReplaceAllString(machineExample(t, "nutanix-null-fields.yaml"), "memorySize: '"+amount+"'")
 		keelson(t, text, "convert", "-f", "-").has(t, 1, "memorySize", "is not a quantity")
 	}

@@ -35,10 +35,7 @@ func (r *APIServerRenderer) AddFlags(flags *pflag.FlagSet) { r.controller.AddFla
 // Render implements Renderer.
 func (r *APIServerRenderer) Render(_ context.Context, subject manifest.Document, inputs *Inputs) Rendered {
 	in := &apiserver.Inputs{Operator: &operatorv1.OpenShiftAPIServer{}, Chosen: r.controller.Release, Partial: true}
-	found := manifest.Decode(subject, in.Operator)
-	if subject.APIVersion != operatorv1.GroupVersion.String() {
-		found.At("apiVersion").RefuseValue(subject.APIVersion, operatorv1.GroupVersion.String())
-	}
+	found := manifest.DecodeVersion(subject, operatorv1.GroupVersion, in.Operator)
 	if subject.Name != apiserver.ResourceName {
 		found.At("metadata.name").Warn(finding.InvalidValue, "the controller acts only on the one named "+apiserver.ResourceName, "")
 	}

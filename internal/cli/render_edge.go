@@ -30,10 +30,7 @@ func (r *EdgeRenderer) AddFlags(flags *pflag.FlagSet) { r.policy.AddFlags(flags)
 func (r *EdgeRenderer) Render(_ context.Context, subject manifest.Document, inputs *Inputs) Rendered {
 	cluster := edgeInputs{inputs, len(inputs.Of(edgev1alpha1.NodeGroupKind.GroupKind())) > 0}
 	var app edgev1alpha1.EdgeApplication
-	rendered := Rendered{Findings: manifest.Decode(subject, &app)}
-	if version := edgev1alpha1.GroupVersion.String(); subject.APIVersion != version {
-		rendered.Findings.At("apiVersion").RefuseValue(subject.APIVersion, version)
-	}
+	rendered := Rendered{Findings: manifest.DecodeVersion(subject, edgev1alpha1.GroupVersion, &app)}
 	if rendered.Findings.Refused() {
 		return rendered
 	}

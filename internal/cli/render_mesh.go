@@ -110,10 +110,7 @@ func (r *MeshRenderer) read(inputs *Inputs) {
 	}
 	for i, d := range inputs.Of(r.Kind()) {
 		m := &meshv1.Mesh{}
-		found := manifest.Decode(d, m)
-		if version := meshv1.GroupVersion.String(); d.APIVersion != version {
-			found.At("apiVersion").RefuseValue(d.APIVersion, version)
-		}
+		found := manifest.DecodeVersion(d, meshv1.GroupVersion, m)
 		r.meshes[keyOf(d)] = decodedMesh{m, found}
 		if found.Refused() {
 			continue

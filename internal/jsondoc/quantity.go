@@ -22,14 +22,17 @@ func ParseQuantity(text string) (resource.Quantity, error) {
 	return resource.ParseQuantity(text)
 }
 
+func isNumeral(c byte) bool { return c >= '0' && c <= '9' || c == '.' || c == '-' || c == '+' }
+
+// isOutsized is asked about every string that is decoded, so it uses no regular expression.
 func isOutsized(text []byte) bool {
 	const maxDigits, maxExponent = 64, 100
 	text = bytes.TrimSpace(text)
 	digits := 0
-	for digits < len(text) && (text[digits] >= '0' && text[digits] <= '9' || text[digits] == '.' || text[digits] == '-' || text[digits] == '+') {
+	for digits < len(text) && isNumeral(text[digits]) {
 		digits++
 	}
-	if suffix := text[digits:]; digits > 0 && len(suffix) > 1 && (suffix[0] == 'e' || suffix[0] == 'E') {
+	if suffix := text[digits:]; len(suffix) > 1 && (suffix[0] == 'e' || suffix[0] == 'E') && isNumeral(suffix[1]) {
 		power, _ := strconv.Atoi(string(suffix[1:])) // What is no number gives 0, and what is too large the nearest that fits.
 		return digits > maxDigits || power > maxExponent || power < -maxExponent
 	}

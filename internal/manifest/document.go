@@ -48,6 +48,15 @@ func Decode[T any](d Document, target *T) finding.List {
 	return found
 }
 
+// DecodeVersion is Decode for a kind of which Keelson reads one version.
+func DecodeVersion[T any](d Document, version schema.GroupVersion, target *T) finding.List {
+	found := Decode(d, target)
+	if d.APIVersion != version.String() {
+		found.At("apiVersion").RefuseValue(d.APIVersion, version.String())
+	}
+	return found
+}
+
 var (
 	kindName = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
 

@@ -8,6 +8,7 @@ import (
 	"github.com/distribution/reference"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/jsondoc"
 )
 
 // ImageOverrider changes the registry, repository or tag of images.
@@ -30,14 +31,9 @@ func (ImageOverrider) ApplyOverrides(w *Workload, info OverriderInfo) {
 	}
 }
 
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
 func imagesFor(w *Workload, r v1alpha1.ImageOverrider, by rule) []place {
 	if r.Predicate != nil {
-		path := strings.Split(r.Predicate.Path, "/")[1:]
-		for i := range path {
-			path[i] = pointerEscapes.Replace(path[i])
-		}
+		path := jsondoc.SplitPointer(r.Predicate.Path)
 		if _, isText := w.at(path...).get().(string); !isText {
 			w.refuse(by.child("predicate.path"), InvalidPath, "the path "+quote(r.Predicate.Path)+" leads to no string", "point it at an image")
 			return nil

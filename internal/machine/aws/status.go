@@ -6,13 +6,12 @@ import (
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/utils/ptr"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/keelson-operator/keelson/internal/condition"
 	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
+	"github.com/keelson-operator/keelson/internal/machine/adapter"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
 )
 
@@ -24,13 +23,13 @@ type instanceSpec struct {
 
 // InfraStatus implements machine.Platform.
 func (Platform) InfraStatus(from *mapiv1.Machine, stored infra.Body, now metav1.Time) json.RawMessage {
-	source := jsondoc.Lenient[mapiv1.AWSMachineProviderStatus](ptr.Deref(from.Status.ProviderStatus, runtime.RawExtension{}).Raw)
+	source := jsondoc.Lenient[mapiv1.AWSMachineProviderStatus](adapter.Value(from.Status.ProviderStatus).Raw)
 	return jsondoc.Edit(stored.Status, func(status *machineStatus) {
-		status.InstanceState = ptr.Deref(source.InstanceState, "")
+		status.InstanceState = adapter.Value(source.InstanceState)
 		status.Ready = status.InstanceState == "running"
 		status.Interruptible = jsondoc.Lenient[instanceSpec](stored.Spec).SpotMarketOptions != nil
 		status.Addresses = machine.AddressesToCAPI(from.Status.Addresses)
-		status.DedicatedHost.ID = ptr.Deref(source.DedicatedHost, mapiv1.DedicatedHostStatus{}).ID
+		status.DedicatedHost.ID = adapter.Value(source.DedicatedHost).ID
 
 		ready := corev1.ConditionUnknown
 		if status.Ready {

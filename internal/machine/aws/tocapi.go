@@ -7,14 +7,13 @@ import (
 	"strings"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
+	"github.com/keelson-operator/keelson/internal/machine/adapter"
 )
 
 const maxPartition = 7
@@ -36,7 +35,7 @@ func (Platform) ToCAPI(from machine.MAPIInstance, cluster machine.Cluster, field
 		AMI:                  ami{ID: amiID(config.AMI, at.Child("ami"))},
 		InstanceType:         config.InstanceType,
 		AdditionalTags:       tagsToCAPI(config.Tags, at.Child("tags")),
-		IAMInstanceProfile:   onlyID(ptr.Deref(config.IAMInstanceProfile, mapiv1.AWSResourceReference{}), at.Child("iamInstanceProfile")),
+		IAMInstanceProfile:   onlyID(adapter.Value(config.IAMInstanceProfile), at.Child("iamInstanceProfile")),
 		PublicIP:             config.PublicIP,
 		Subnet:               referenceToCAPI(config.Subnet, at.Child("subnet")),
 		SSHKeyName:           config.KeyName,
@@ -46,7 +45,7 @@ func (Platform) ToCAPI(from machine.MAPIInstance, cluster machine.Cluster, field
 	}
 	spec.InstanceMetadataOptions.HTTPTokens = httpTokens.ToCAPI(string(config.MetadataServiceOptions.Authentication), at.Child("metadataServiceOptions.authentication"))
 	if config.CPUOptions != nil {
-		spec.CPUOptions.ConfidentialCompute = confidential.ToCAPI(string(ptr.Deref(config.CPUOptions.ConfidentialCompute, "")), at.Child("cpuOptions.confidentialCompute"))
+		spec.CPUOptions.ConfidentialCompute = confidential.ToCAPI(string(adapter.Value(config.CPUOptions.ConfidentialCompute)), at.Child("cpuOptions.confidentialCompute"))
 	}
 	for i, group := range config.SecurityGroups {
 		spec.AdditionalSecurityGroups = append(spec.AdditionalSecurityGroups, referenceToCAPI(group, at.Child("securityGroups").Index(i)))
@@ -60,7 +59,7 @@ func (Platform) ToCAPI(from machine.MAPIInstance, cluster machine.Cluster, field
 	return machine.CAPIInstance{
 		Spec:           jsondoc.Encode(spec),
 		FailureDomain:  config.Placement.AvailabilityZone,
-		UserDataSecret: ptr.Deref(config.UserDataSecret, corev1.LocalObjectReference{}).Name,
+		UserDataSecret: adapter.Value(config.UserDataSecret).Name,
 		ControlPlane:   from.ControlPlane,
 		ClusterSpec:    jsondoc.Encode(impliedCluster(&config, from.ControlPlane, cluster, at)),
 	}
@@ -96,13 +95,13 @@ func instanceID(providerID string, at finding.Field) string {
 }
 
 func amiID(image mapiv1.AWSResourceReference, at finding.Field) string {
-	if ptr.Deref(image.ARN, "") != "" {
+	if adapter.Value(image.ARN) != "" {
 		at.Child("arn").Refuse(finding.UnsupportedField, "Cluster API finds an image only by its ID", "give ami.id alone")
 	}
 	if len(image.Filters) > 0 {
 		at.Child("filters").Refuse(finding.UnsupportedField, "Cluster API finds an image only by its ID", "give ami.id alone")
 	}
-	id := ptr.Deref(image.ID, "")
+	id := adapter.Value(image.ID)
 	if id == "" {
 		at.Child("id").Refuse(finding.MissingValue, "an image ID is required", "")
 	}
@@ -120,18 +119,18 @@ func noteUnused(given, otherwiseNamed bool, at finding.Field) {
 }
 
 func onlyID(from mapiv1.AWSResourceReference, at finding.Field) string {
-	id := ptr.Deref(from.ID, "")
-	noteUnused(ptr.Deref(from.ARN, "") != "", id != "", at.Child("arn"))
+	id := adapter.Value(from.ID)
+	noteUnused(adapter.Value(from.ARN) != "", id != "", at.Child("arn"))
 	noteUnused(len(from.Filters) > 0, id != "", at.Child("filters"))
 	return id
 }
 
 // referenceToCAPI keeps the ID or the filters. MAPI prefers the ID, and CAPA's webhook refuses both.
 func referenceToCAPI(from mapiv1.AWSResourceReference, at finding.Field) reference {
-	if ptr.Deref(from.ID, "") != "" {
+	if adapter.Value(from.ID) != "" {
 		return reference{ID: onlyID(from, at)}
 	}
-	noteUnused(ptr.Deref(from.ARN, "") != "", len(from.Filters) > 0, at.Child("arn"))
+	noteUnused(adapter.Value(from.ARN) != "", len(from.Filters) > 0, at.Child("arn"))
 	var converted reference
 	for _, f := range from.Filters {
 		converted.Filters = append(converted.Filters, filter{Name: f.Name, Values: append([]string{}, f.Values...)})
@@ -168,7 +167,7 @@ func (s *machineSpec) setMarket(config *mapiv1.AWSMachineProviderConfig, at find
 
 func (s *machineSpec) setPlacement(config *mapiv1.AWSMachineProviderConfig, at finding.Field) {
 	s.PlacementGroupName = config.PlacementGroupName
-	s.PlacementGroupPartition = int64(ptr.Deref(config.PlacementGroupPartition, 0))
+	s.PlacementGroupPartition = int64(adapter.Value(config.PlacementGroupPartition))
 	if s.PlacementGroupPartition < 0 || s.PlacementGroupPartition > maxPartition {
 		at.Child("placementGroupPartition").Refuse(finding.InvalidValue, "a partition is between 1 and 7", "")
 	}
@@ -179,7 +178,7 @@ func (s *machineSpec) setPlacement(config *mapiv1.AWSMachineProviderConfig, at f
 		return
 	}
 	at = at.Child("placement.host")
-	s.HostAffinity = affinities.ToCAPI(string(ptr.Deref(host.Affinity, "")), at.Child("affinity"))
+	s.HostAffinity = affinities.ToCAPI(string(adapter.Value(host.Affinity)), at.Child("affinity"))
 	if host.DedicatedHost != nil {
 		s.setDedicatedHost(host.DedicatedHost, at.Child("dedicatedHost"))
 	} else if s.HostAffinity == affinityHost {
@@ -191,7 +190,7 @@ func (s *machineSpec) setPlacement(config *mapiv1.AWSMachineProviderConfig, at f
 }
 
 func (s *machineSpec) setDedicatedHost(host *mapiv1.DedicatedHost, at finding.Field) {
-	switch strategy := ptr.Deref(host.AllocationStrategy, ""); strategy {
+	switch strategy := adapter.Value(host.AllocationStrategy); strategy {
 	case mapiv1.AllocationStrategyUserProvided, "":
 		s.HostID = host.ID
 		if !hostID.MatchString(host.ID) {
@@ -201,7 +200,7 @@ func (s *machineSpec) setDedicatedHost(host *mapiv1.DedicatedHost, at finding.Fi
 			at.Child("dynamicHostAllocation").Refuse(finding.InvalidValue, "this needs allocationStrategy Dynamic", "")
 		}
 	case mapiv1.AllocationStrategyDynamic:
-		tags := ptr.Deref(ptr.Deref(host.DynamicHostAllocation, mapiv1.DynamicHostAllocationSpec{}).Tags, nil)
+		tags := adapter.Value(adapter.Value(host.DynamicHostAllocation).Tags)
 		s.DynamicHostAllocation = &hostAllocation{Tags: tagsToCAPI(tags, at.Child("dynamicHostAllocation.tags"))}
 		if host.ID != "" {
 			at.Child("id").Refuse(finding.InvalidValue, "a dynamic host has no ID yet", "remove it")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine"
+	"github.com/keelson-operator/keelson/internal/machine/adapter"
 )
 
 const minVolumeGB = 8
@@ -22,14 +23,14 @@ func volumesToCAPI(devices []mapiv1.BlockDeviceMappingSpec, at finding.Field) (r
 		if device.NoDevice != nil {
 			at.Child("noDevice").Refuse(finding.UnsupportedField, "Cluster API cannot hide a device of the image", "remove this entry")
 		}
-		if ptr.Deref(device.VirtualName, "") != "" {
+		if adapter.Value(device.VirtualName) != "" {
 			at.Child("virtualName").Refuse(finding.UnsupportedField, "Cluster API cannot map an instance store", "remove this entry")
 		}
 		if device.EBS == nil {
 			at.Warn(finding.DroppedField, "a device with no ebs is skipped, as the Machine API skips it", "")
 			continue
 		}
-		converted := volumeToCAPI(ptr.Deref(device.DeviceName, ""), device.EBS, at.Child("ebs"))
+		converted := volumeToCAPI(adapter.Value(device.DeviceName), device.EBS, at.Child("ebs"))
 		if converted.DeviceName != "" {
 			others = append(others, converted)
 			continue
@@ -45,14 +46,14 @@ func volumesToCAPI(devices []mapiv1.BlockDeviceMappingSpec, at finding.Field) (r
 func volumeToCAPI(name string, ebs *mapiv1.EBSBlockDeviceSpec, at finding.Field) volume {
 	converted := volume{
 		DeviceName:    name,
-		Size:          ptr.Deref(ebs.VolumeSize, 0),
-		Type:          ptr.Deref(ebs.VolumeType, ""),
-		IOPS:          ptr.Deref(ebs.Iops, 0),
-		Throughput:    int64(ptr.Deref(ebs.ThroughputMib, 0)),
+		Size:          adapter.Value(ebs.VolumeSize),
+		Type:          adapter.Value(ebs.VolumeType),
+		IOPS:          adapter.Value(ebs.Iops),
+		Throughput:    int64(adapter.Value(ebs.ThroughputMib)),
 		Encrypted:     ebs.Encrypted,
-		EncryptionKey: cmp.Or(ptr.Deref(ebs.KMSKey.ID, ""), ptr.Deref(ebs.KMSKey.ARN, "")),
+		EncryptionKey: cmp.Or(adapter.Value(ebs.KMSKey.ID), adapter.Value(ebs.KMSKey.ARN)),
 	}
-	noteUnused(ptr.Deref(ebs.KMSKey.ID, "") != "" && ptr.Deref(ebs.KMSKey.ARN, "") != "", true, at.Child("kmsKey.arn"))
+	noteUnused(adapter.Value(ebs.KMSKey.ID) != "" && adapter.Value(ebs.KMSKey.ARN) != "", true, at.Child("kmsKey.arn"))
 	noteUnused(len(ebs.KMSKey.Filters) > 0, converted.EncryptionKey != "", at.Child("kmsKey.filters"))
 
 	if converted.Size == 0 {

@@ -117,8 +117,6 @@ func (c *compiler) within(at Place, count, limit int, unit string) bool {
 	return count <= limit
 }
 
-var unescape = strings.NewReplacer("~1", "/", "~0", "~")
-
 func (c *compiler) definition(at Place, spec topologyv1.Definition) definition {
 	d := definition{selector: spec.Selector}
 	c.within(at.below("jsonPatches"), len(spec.JSONPatches), maxListed, "entries")
@@ -126,12 +124,9 @@ func (c *compiler) definition(at Place, spec topologyv1.Definition) definition {
 		at.below("jsonPatches").In(&c.found).Refuse(finding.MissingValue, "holds no operation", "")
 	}
 	for i, given := range spec.JSONPatches {
-		o := &Operation{Place: at.below("jsonPatches[%d]", i), Op: given.Op, Path: given.Path}
+		o := &Operation{Place: at.below("jsonPatches[%d]", i), Op: given.Op, Path: given.Path, Segments: jsondoc.SplitPointer(given.Path)}
 		o.encodedPath, o.encodedEnd = jsondoc.Encode(o.Path), jsondoc.Encode(o.Path+"/-")
 		c.within(o.below("path"), utf8.RuneCountInString(o.Path), maxPath, "characters")
-		for segment := range strings.SplitSeq(strings.TrimPrefix(o.Path, "/"), "/") {
-			o.Segments = append(o.Segments, unescape.Replace(segment))
-		}
 		if o.Op != topologyv1.OpRemove {
 			o.Source = c.source(o.Place, given)
 		}
