@@ -134,10 +134,9 @@ func managerOptions(options Options, profile *tlsProfile) ctrl.Options {
 		Metrics: metricsserver.Options{
 			BindAddress:    options.MetricsAddress,
 			SecureServing:  true,
-			CertDir:        options.MetricsCertDir,
 			FilterProvider: filters.WithAuthenticationAndAuthorization,
 			// HTTP/2 would let an unauthenticated client flood the server with reset streams.
-			TLSOpts: []func(*tls.Config){profile.follow, func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }},
+			TLSOpts: []func(*tls.Config){certificateFrom(options.MetricsCertDir), profile.follow, func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }},
 		},
 	}
 }

@@ -3,9 +3,12 @@ package manager_test
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,6 +18,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	certutil "k8s.io/client-go/util/cert"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
@@ -216,4 +220,28 @@ func TestProbesAreOpenAndMetricsNeedARole(t *testing.T) {
 			return errors.Join(response.Body.Close(), cluster.Expect(response.StatusCode == row.want, "%+v: got %d", row, response.StatusCode))
 		})
 	}
+}
+
+func TestMetricsServeACertificateThatArrivesLate(t *testing.T) {
+	address, dir := freeAddress(t), t.TempDir()
+	api.StartOperator(t, manager.Options{MetricsAddress: address, MetricsCertDir: dir, Controllers: []manager.Controller{sample{"idle", idle}}})
+	serves := func(host string) {
+		t.Helper()
+		cluster.Eventually(t, func() error {
+			var served *x509.Certificate
+			dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(state tls.ConnectionState) error {
+				served = state.PeerCertificates[0]
+				return nil
+			}}}
+			connection, err := dialer.DialContext(t.Context(), "tcp", address)
+			if err != nil {
+				return err
+			}
+			return errors.Join(served.VerifyHostname(host), connection.Close())
+		})
+	}
+	serves("localhost")
+	cert, key, err := certutil.GenerateSelfSignedCertKey("metrics.example.com", nil, nil)
+	cluster.Must(t, errors.Join(err, os.WriteFile(filepath.Join(dir, "tls.key"), key, 0o600), os.WriteFile(filepath.Join(dir, "tls.crt"), cert, 0o600)))
+	serves("metrics.example.com")
 }

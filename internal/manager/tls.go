@@ -4,10 +4,16 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/openshift/library-go/pkg/crypto"
+	corev1 "k8s.io/api/core/v1"
+	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -57,5 +63,27 @@ func (p *tlsProfile) follow(server *tls.Config) {
 			}
 		}
 		return config, err
+	}
+}
+
+// certificateFrom reads a folder at each handshake, since a Secret's volume may be filled after the pod has started.
+// While it has no certificate, a self-signed one serves.
+func certificateFrom(dir string) func(*tls.Config) {
+	selfSigned := sync.OnceValues(func() (*tls.Certificate, error) {
+		cert, key, err := certutil.GenerateSelfSignedCertKey("localhost", nil, nil)
+		if err != nil {
+			return nil, err
+		}
+		pair, err := tls.X509KeyPair(cert, key)
+		return &pair, err
+	})
+	return func(server *tls.Config) {
+		server.GetCertificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+			pair, err := tls.LoadX509KeyPair(filepath.Join(dir, corev1.TLSCertKey), filepath.Join(dir, corev1.TLSPrivateKeyKey))
+			if dir == "" || errors.Is(err, fs.ErrNotExist) {
+				return selfSigned()
+			}
+			return &pair, err
+		}
 	}
 }
