@@ -31,7 +31,7 @@ blocked.`,
   keelson plan machineset/prod-worker-a --to MachineAPI
   keelson plan -f must-gather.local.5419 -o json`,
 		PreRunE: o.parse,
-		RunE:    work(o.run),
+		RunE:    work(interruptible(o.run)),
 	}
 	o.addFlags(command, scheme)
 	command.Flags().StringArrayVarP(&o.files.paths, "filename", "f", nil, "file, folder or must-gather to read in place of a cluster, or - for standard input")

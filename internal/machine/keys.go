@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/keelson-operator/keelson/internal/jsondoc"
 )
 
 const (
@@ -66,7 +67,7 @@ func valueToMAPI(key, capiKey, capiValue string) string {
 	case RoleLabel, TypeLabel:
 		return strings.TrimPrefix(capiKey, nodeRolePrefix)
 	case memoryAnnotation:
-		if size, err := resource.ParseQuantity(capiValue); err == nil {
+		if size, err := jsondoc.ParseQuantity(capiValue); err == nil {
 			return strconv.FormatInt(size.Value()>>20, 10)
 		}
 	}
