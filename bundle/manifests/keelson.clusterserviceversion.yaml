@@ -306,7 +306,6 @@ spec:
           - ibmpowervsclusters/status
           - metal3clusters/status
           - nutanixclusters/status
-          - openstackclusters/status
           - vsphereclusters/status
           verbs:
           - patch
@@ -440,21 +439,13 @@ spec:
           - infrastructure.cluster.x-k8s.io
           resources:
           - awsmachines
-          - awsmachinetemplates
           - azuremachines
-          - azuremachinetemplates
           - gcpmachines
-          - gcpmachinetemplates
           - ibmpowervsmachines
-          - ibmpowervsmachinetemplates
           - metal3machines
-          - metal3machinetemplates
           - nutanixmachines
-          - nutanixmachinetemplates
           - openstackmachines
-          - openstackmachinetemplates
           - vspheremachines
-          - vspheremachinetemplates
           verbs:
           - create
           - delete
@@ -477,6 +468,23 @@ spec:
           - vspherevms
           verbs:
           - patch
+        - apiGroups:
+          - infrastructure.cluster.x-k8s.io
+          resources:
+          - awsmachinetemplates
+          - azuremachinetemplates
+          - gcpmachinetemplates
+          - ibmpowervsmachinetemplates
+          - metal3machinetemplates
+          - nutanixmachinetemplates
+          - openstackmachinetemplates
+          - vspheremachinetemplates
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - watch
         - apiGroups:
           - machine.openshift.io
           resources:
@@ -836,12 +844,6 @@ spec:
                   secretName: keelson-metrics-tls
       permissions:
       - rules:
-        - apiGroups:
-          - ""
-          resources:
-          - events
-          verbs:
-          - create
         - apiGroups:
           - coordination.k8s.io
           resources:

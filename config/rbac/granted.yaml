@@ -101,7 +101,6 @@ rules:
   - ibmpowervsclusters/status
   - metal3clusters/status
   - nutanixclusters/status
-  - openstackclusters/status
   - vsphereclusters/status
   verbs:
   - patch
@@ -252,21 +251,13 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsmachines
-  - awsmachinetemplates
   - azuremachines
-  - azuremachinetemplates
   - gcpmachines
-  - gcpmachinetemplates
   - ibmpowervsmachines
-  - ibmpowervsmachinetemplates
   - metal3machines
-  - metal3machinetemplates
   - nutanixmachines
-  - nutanixmachinetemplates
   - openstackmachines
-  - openstackmachinetemplates
   - vspheremachines
-  - vspheremachinetemplates
   verbs:
   - create
   - delete
@@ -289,6 +280,23 @@ rules:
   - vspherevms
   verbs:
   - patch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - awsmachinetemplates
+  - azuremachinetemplates
+  - gcpmachinetemplates
+  - ibmpowervsmachinetemplates
+  - metal3machinetemplates
+  - nutanixmachinetemplates
+  - openstackmachinetemplates
+  - vspheremachinetemplates
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch
 - apiGroups:
   - machine.openshift.io
   resources:
@@ -400,12 +408,6 @@ metadata:
   name: manager
   namespace: keelson-system
 rules:
-- apiGroups:
-  - ""
-  resources:
-  - events
-  verbs:
-  - create
 - apiGroups:
   - coordination.k8s.io
   resources:

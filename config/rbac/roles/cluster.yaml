@@ -66,7 +66,6 @@ rules:
   - ibmpowervsclusters/status
   - metal3clusters/status
   - nutanixclusters/status
-  - openstackclusters/status
   - vsphereclusters/status
   verbs:
   - patch

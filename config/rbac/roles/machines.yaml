@@ -136,21 +136,13 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsmachines
-  - awsmachinetemplates
   - azuremachines
-  - azuremachinetemplates
   - gcpmachines
-  - gcpmachinetemplates
   - ibmpowervsmachines
-  - ibmpowervsmachinetemplates
   - metal3machines
-  - metal3machinetemplates
   - nutanixmachines
-  - nutanixmachinetemplates
   - openstackmachines
-  - openstackmachinetemplates
   - vspheremachines
-  - vspheremachinetemplates
   verbs:
   - create
   - delete
@@ -173,6 +165,23 @@ rules:
   - vspherevms
   verbs:
   - patch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - awsmachinetemplates
+  - azuremachinetemplates
+  - gcpmachinetemplates
+  - ibmpowervsmachinetemplates
+  - metal3machinetemplates
+  - nutanixmachinetemplates
+  - openstackmachinetemplates
+  - vspheremachinetemplates
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch
 - apiGroups:
   - machine.openshift.io
   resources:

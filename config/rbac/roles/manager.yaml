@@ -40,12 +40,6 @@ metadata:
   namespace: system
 rules:
 - apiGroups:
-  - ""
-  resources:
-  - events
-  verbs:
-  - create
-- apiGroups:
   - coordination.k8s.io
   resources:
   - leases

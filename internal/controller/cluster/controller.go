@@ -33,7 +33,7 @@ import (
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=list;watch;create;patch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters/status,verbs=patch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclusters;azureclusters;gcpclusters;ibmpowervsclusters;metal3clusters;nutanixclusters;openstackclusters;vsphereclusters;azureclusteridentities,verbs=list;watch;create;patch
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclusters/status;azureclusters/status;gcpclusters/status;ibmpowervsclusters/status;metal3clusters/status;nutanixclusters/status;openstackclusters/status;vsphereclusters/status,verbs=patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclusters/status;azureclusters/status;gcpclusters/status;ibmpowervsclusters/status;metal3clusters/status;nutanixclusters/status;vsphereclusters/status,verbs=patch
 // +kubebuilder:rbac:groups=machine.openshift.io,resources=controlplanemachinesets,verbs=list;watch
 // +kubebuilder:rbac:groups=config.openshift.io,resources=clusteroperators,verbs=list;watch;create
 // +kubebuilder:rbac:groups=config.openshift.io,resources=clusteroperators/status,verbs=patch

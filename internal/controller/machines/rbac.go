@@ -8,7 +8,8 @@ package machines
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines/status;machinesets/status,verbs=patch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=get;list;watch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters/finalizers;machines/finalizers;machinesets/finalizers,verbs=update
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachines;azuremachines;gcpmachines;ibmpowervsmachines;metal3machines;nutanixmachines;openstackmachines;vspheremachines;awsmachinetemplates;azuremachinetemplates;gcpmachinetemplates;ibmpowervsmachinetemplates;metal3machinetemplates;nutanixmachinetemplates;openstackmachinetemplates;vspheremachinetemplates,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachines;azuremachines;gcpmachines;ibmpowervsmachines;metal3machines;nutanixmachines;openstackmachines;vspheremachines,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachinetemplates;azuremachinetemplates;gcpmachinetemplates;ibmpowervsmachinetemplates;metal3machinetemplates;nutanixmachinetemplates;openstackmachinetemplates;vspheremachinetemplates,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachines/status;azuremachines/status;gcpmachines/status;ibmpowervsmachines/status;metal3machines/status;nutanixmachines/status;openstackmachines/status;vspheremachines/status,verbs=patch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclusters;azureclusters;gcpclusters;ibmpowervsclusters;metal3clusters;nutanixclusters;openstackclusters;vsphereclusters,verbs=list;watch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=openstackservers;vspherevms,verbs=patch

@@ -1,0 +1,28 @@
+package conformance_test
+
+import (
+	"bytes"
+	"errors"
+	"testing"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/keelson-operator/keelson/test/cluster"
+)
+
+func TestAnEditOfASetReplacesItsTemplateOnEveryPlatform(t *testing.T) {
+	forEachPlatform(t, func(t *testing.T, c *platformCase) {
+		// The folder names the scene's namespaces, which outlive a test.
+		apart := *c
+		apart.Folder += "-sets"
+		s := newScene(t, &apart)
+		s.Edit(s.set, `{"spec": {"template": {"spec": {"providerSpec": {"value": `+c.edit+`}}}}}`)
+		cluster.Eventually(t, func() error {
+			list := c.Platform.Traits().Kinds.Template.NewList()
+			err := s.List(t.Context(), list, client.InNamespace(s.CAPI))
+			templates := list.Objects()
+			return errors.Join(err, cluster.Expect(len(templates) == 1 && bytes.Contains(templates[0].Content().Spec, []byte("edited")),
+				"the %d templates are not just the new one", len(templates)))
+		})
+	})
+}
