@@ -11,7 +11,7 @@ import (
 const (
 	MaxObjects = 2500
 	MaxBytes   = 32 << 20
-	// maxSteps allows each of MaxObjects copies a hundred rules.
+	// maxSteps allows each of MaxObjects copies some fifty rules.
 	maxSteps = 3_000_000
 )
 
