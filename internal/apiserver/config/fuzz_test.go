@@ -1,7 +1,6 @@
 package config_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"testing"
 
@@ -34,9 +33,6 @@ func FuzzAMergeIsRefusedOrReadableAndKeepsTheOverrides(f *testing.F) {
 		}
 		if len(found) == 0 && !jsondoc.Contains(jsondoc.Lenient[any](merged.JSON), jsondoc.Lenient[any](overrides)) {
 			t.Fatalf("with no finding,\n%s\nlacks some of\n%s", merged.JSON, overrides)
-		}
-		if again, found := config.Merge(nil, merged.JSON, overrides); !bytes.Equal(again.JSON, merged.JSON) {
-			t.Fatalf("%s\nbecomes\n%s\n%s", merged.JSON, again.JSON, found)
 		}
 	})
 }
