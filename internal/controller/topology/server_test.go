@@ -39,7 +39,7 @@ func TestWithAnAuthorityOnlyItsCallersAreAnswered(t *testing.T) {
 	trust := func(caller classes.Identity) {
 		text, err := os.ReadFile(caller.CertFile)
 		cluster.Must(t, err)
-		cluster.Must(t, os.WriteFile(authority, text, 0o600)) //nolint:gosec // A temporary folder.
+		cluster.Must(t, os.WriteFile(authority, text, 0o600))
 	}
 	trust(first)
 	api.StartOperator(t, options(t, address, "--extension-url=https://"+address, "--extension-client-ca-file="+authority), keelson)
