@@ -106,9 +106,9 @@ func (hasRoom summarizer) mark(summary *v1alpha1.Summary, generation int64, read
 }
 
 // patiently backs off from a second, since one pass may repeat many failed writes,
-// and up to two minutes, since no watch tells of a new quota or permission.
+// and only up to half a minute, since no watch tells of a new quota or permission, or that a restarted API server takes owners again.
 func patiently() controller.Options {
-	return controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](time.Second, 2*time.Minute)}
+	return controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](time.Second, 30*time.Second)}
 }
 
 func locked(read client.Object) client.Patch {
