@@ -67,6 +67,7 @@ spec:
         readinessProbe:
           httpGet: {path: /readyz, port: health}
           periodSeconds: 5
-        # Enough for the benchmark's 1,000 machines. A limit would end Keelson on a larger fleet.
+        # The benchmark's peak memory with every controller on, and more CPU than it uses at rest.
+        # A limit would end Keelson on a larger fleet.
         resources:
           requests: {cpu: 10m, memory: 128Mi}
