@@ -66,7 +66,7 @@ func newSite(t *testing.T, flags ...string) *site {
 	s.Binary = cmp.Or(*binary, s.Binary)
 	s.Must(s.InstallBundle(t.Context(), cluster.AddOns...))
 	s.addControlPlane()
-	s.flags = append([]string{"--kubeconfig="+s.connectThroughProxy(), "--apiserver-version="+fleet.Release}, flags...)
+	s.flags = append([]string{"--kubeconfig=" + s.connectThroughProxy(), "--apiserver-version=" + fleet.Release}, flags...)
 	s.jobs = s.everyJob()
 	s.start()
 	s.AddLibrary()
