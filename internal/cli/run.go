@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	goruntime "runtime"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -152,23 +151,16 @@ func (o *runOptions) run(command *cobra.Command, operator Operator) error {
 	o.Election.Namespace = cmp.Or(o.Election.Namespace, o.Namespace)
 	o.ReleaseVersion = os.Getenv("RELEASE_VERSION")
 
-	spareMemory(o.PprofAddress != "0")
+	if o.PprofAddress == "0" {
+		goruntime.MemProfileRate = 0
+	}
+	go manager.SpareMemory(command.Context())
 	mgr, err := manager.New(cfg, o.Options)
 	if err != nil {
 		return err
 	}
 	operator.Extend(mgr)
 	return mgr.Start(command.Context())
-}
-
-// spareMemory trades a tenth more CPU for a quarter less heap, unless GOGC says otherwise.
-func spareMemory(profiling bool) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
-	if !profiling {
-		goruntime.MemProfileRate = 0
-	}
 }
 
 func connect(loader clientcmd.ClientConfig) (cfg *rest.Config, namespace string, err error) {

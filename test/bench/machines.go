@@ -63,7 +63,14 @@ func growthWorkload(ctx context.Context, all *results) (err error) {
 	for _, size := range []int{*scale / 10, *scale, *scale * 3, *scale * 10} {
 		err = errors.Join(err, all.onFleet(ctx, keelsonWith(onlyMachines), size, func(m *machines) {
 			m.mirror(ctx, sized("mirror", size))
-			m.measure(ctx, sized("restart", size), m.restart)
+			// While it waits for a long list, a process looks idle too. An edit shows that it has started.
+			m.measure(ctx, sized("restart and edit", size), func(ctx context.Context) error {
+				if err := m.start(ctx); err != nil {
+					return err
+				}
+				_, err := m.timeEdit(ctx, m.bystander, "restarted")
+				return errors.Join(err, m.idle(ctx))
+			})
 		}))
 	}
 	return err

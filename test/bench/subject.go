@@ -91,12 +91,16 @@ func (s *subject) start(ctx context.Context) error {
 	return err
 }
 
-// restart is start, until the process has all but stopped using the CPU.
 func (s *subject) restart(ctx context.Context) error {
-	const window = 500 * time.Millisecond
 	if err := s.start(ctx); err != nil {
 		return err
 	}
+	return s.idle(ctx)
+}
+
+// idle returns once the process has all but stopped using the CPU.
+func (s *subject) idle(ctx context.Context) error {
+	const window = 500 * time.Millisecond
 	for before := -window; ; {
 		if err := pause(ctx, window); err != nil {
 			return err
