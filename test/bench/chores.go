@@ -134,7 +134,7 @@ func (s *subject) reconfigureAPIServer(ctx context.Context) {
 			return errors.Join(standin.RollOut(ctx, s, apiserver.Namespace), plane.RolledOut(ctx, 3, func(d *appsv1.Deployment) bool { return d.Generation == generation }))
 		})
 	}
-	s.err = s.addControlPlane(ctx)
+	s.err = plane.Complete(ctx)
 	s.measure(ctx, "start, and deploy the API server", func(ctx context.Context) error { return errors.Join(s.start(ctx), reaches(1)) })
 	s.measure(ctx, "change the API server's config", func(ctx context.Context) error {
 		ingress := &configv1.Ingress{}

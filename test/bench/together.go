@@ -7,14 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	configv1 "github.com/openshift/api/config/v1"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
-	"github.com/keelson-operator/keelson/internal/apiserver"
 	"github.com/keelson-operator/keelson/test/classes"
 	"github.com/keelson-operator/keelson/test/cluster"
 	"github.com/keelson-operator/keelson/test/controlplane"
@@ -42,7 +40,7 @@ func togetherWorkload(ctx context.Context, all *results) error {
 		f, s.err = fleet.Install(ctx, s.Cluster, 0, 0)
 		m := s.addMachines(ctx, f, *scale, standin.Options{OnlyAcknowledge: true})
 		s.prepare(func() error {
-			return errors.Join(s.addControlPlane(ctx), s.addMeshes(ctx, 1), s.Create(ctx, benchLibrary()))
+			return errors.Join(controlplane.Plane{Cluster: s.Cluster}.Complete(ctx), s.addMeshes(ctx, 1), s.Create(ctx, benchLibrary()))
 		})
 		m.mirror(ctx, "mirror")
 		s.prepare(func() error { return s.awaitMeshes(ctx) })
@@ -63,18 +61,6 @@ func togetherWorkload(ctx context.Context, all *results) error {
 		s.prepare(func() error { return pause(ctx, quietSpell) })
 		s.measure(ctx, "idle", func(ctx context.Context) error { return pause(ctx, *idleTime) })
 	})
-}
-
-// addControlPlane adds what the API server's controller reads, where the cluster lacks it.
-func (s *subject) addControlPlane(ctx context.Context) (err error) {
-	plane := controlplane.Plane{Cluster: s.Cluster}
-	for _, object := range append(controlplane.Objects(), controlplane.ServingCert(), controlplane.Bootstrapped()) {
-		err = errors.Join(err, client.IgnoreAlreadyExists(plane.Add(ctx, object)))
-	}
-	version := &configv1.ClusterVersion{}
-	return errors.Join(err, plane.Edit(ctx, client.ObjectKey{Name: apiserver.ClusterVersionName}, version, func() {
-		version.Spec.Overrides = []configv1.ComponentOverride{controlplane.Override()}
-	}))
 }
 
 // addUnrelated adds other people's Secrets, ConfigMaps, Pods and Deployments.

@@ -54,6 +54,19 @@ func (p Plane) Add(ctx context.Context, objects ...client.Object) error {
 	return nil
 }
 
+// Complete adds all that the controller reads, and some more objects, to a cluster that may have part of it already.
+func (p Plane) Complete(ctx context.Context, more ...client.Object) error {
+	for _, object := range append(append(Objects(), ServingCert(), Bootstrapped()), more...) {
+		if err := client.IgnoreAlreadyExists(p.Add(ctx, object)); err != nil {
+			return err
+		}
+	}
+	version := &configv1.ClusterVersion{}
+	return p.Edit(ctx, client.ObjectKey{Name: apiserver.ClusterVersionName}, version, func() {
+		version.Spec.Overrides = []configv1.ComponentOverride{Override()}
+	})
+}
+
 // Edit reads the object of a key, calls change, and updates it.
 func (p Plane) Edit(ctx context.Context, key client.ObjectKey, object client.Object, change func()) error {
 	return p.edit(ctx, key, object, change, func() error { return p.Update(ctx, object) })

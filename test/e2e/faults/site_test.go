@@ -17,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -25,7 +24,6 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/keelson-operator/keelson/internal/apiserver"
 	"github.com/keelson-operator/keelson/test/cluster"
 	"github.com/keelson-operator/keelson/test/controlplane"
 	"github.com/keelson-operator/keelson/test/fleet"
@@ -65,7 +63,7 @@ func newSite(t *testing.T, flags ...string) *site {
 	s := &site{Site: installation.OpenShift(t)}
 	s.Binary = cmp.Or(*binary, s.Binary)
 	s.Must(s.InstallBundle(t.Context(), cluster.AddOns...))
-	s.addControlPlane()
+	s.Must(controlplane.Plane{Cluster: s.Cluster}.Complete(t.Context(), controlplane.EncryptionKeys("aescbc")))
 	s.flags = append([]string{"--kubeconfig=" + s.connectThroughProxy(), "--apiserver-version=" + fleet.Release}, flags...)
 	s.jobs = s.everyJob()
 	s.start()
@@ -79,18 +77,6 @@ func newSite(t *testing.T, flags ...string) *site {
 	s.work(s.jobs...)
 	s.lasting = s.identities()
 	return s
-}
-
-// addControlPlane adds what the API server's controller reads to what the fleet has.
-func (s *site) addControlPlane() {
-	plane := controlplane.Plane{Cluster: s.Cluster}
-	for _, object := range append(controlplane.Objects(), controlplane.ServingCert(), controlplane.Bootstrapped(), controlplane.EncryptionKeys("aescbc")) {
-		s.Must(client.IgnoreAlreadyExists(plane.Add(s.T.Context(), object)))
-	}
-	version := &configv1.ClusterVersion{}
-	s.Must(plane.Edit(s.T.Context(), client.ObjectKey{Name: apiserver.ClusterVersionName}, version, func() {
-		version.Spec.Overrides = []configv1.ComponentOverride{controlplane.Override()}
-	}))
 }
 
 // connectThroughProxy returns Keelson's kubeconfig.
