@@ -31,7 +31,7 @@ linters:
         deciding:
           files:
             - "**/api/**"
-            - "**/internal/{machine,apiserver,mesh,override,topology,finding,condition,jsondoc,overview,heartbeat}/**"
+            - "**/internal/{machine,apiserver,mesh,override,topology,finding,condition,jsondoc,cli/overview,manager/heartbeat}/**"
             - "!$test"
           deny:
             - {pkg: k8s.io/client-go/rest, desc: a deciding package takes no client}
@@ -43,7 +43,7 @@ linters:
             - {pkg: github.com/keelson-operator/keelson/internal/cli, desc: imports run from acting to deciding}
             - {pkg: github.com/keelson-operator/keelson/internal/controller, desc: imports run from acting to deciding}
             - {pkg: github.com/keelson-operator/keelson/internal/extension, desc: imports run from acting to deciding}
-            - {pkg: github.com/keelson-operator/keelson/internal/manager, desc: imports run from acting to deciding}
+            - {pkg: github.com/keelson-operator/keelson/internal/manager$, desc: imports run from acting to deciding}
             - {pkg: github.com/keelson-operator/keelson/internal/manifest, desc: imports run from acting to deciding}
             - {pkg: github.com/keelson-operator/keelson/internal/status, desc: imports run from acting to deciding}
         not-machine:
@@ -66,7 +66,7 @@ linters:
           deny: [{pkg: github.com/keelson-operator/keelson/test, desc: stand-ins stay out of the binary}]
         no-platform-switch:
           files: ["**/internal/controller/**", "!$test"]
-          deny: [{pkg: github.com/keelson-operator/keelson/internal/machine/aws, desc: go through machine.Platform}]
+          deny: [{pkg: github.com/keelson-operator/keelson/internal/machine/platforms/, desc: go through machine.Platform}]
     forbidigo:
       forbid:
         - {pattern: '^(time|metav1)\.(Now|Since|Until)$', msg: a deciding package is given the time}

@@ -19,8 +19,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/keelson-operator/keelson/internal/cli/remote"
 	"github.com/keelson-operator/keelson/internal/machine"
-	"github.com/keelson-operator/keelson/internal/remote"
 )
 
 // connection is what the commands that talk to a cluster share: kubectl's flags, -l and -o.

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/keelson-operator/keelson/internal/cli/remote"
 	"github.com/keelson-operator/keelson/internal/machine/batch"
 	"github.com/keelson-operator/keelson/internal/machine/plan"
-	"github.com/keelson-operator/keelson/internal/remote"
 )
 
 // batchesShown is enough to see how a long schedule begins.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/keelson-operator/keelson/internal/cli/migrate"
+	"github.com/keelson-operator/keelson/internal/cli/remote"
 	"github.com/keelson-operator/keelson/internal/machine/batch"
 	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
 	"github.com/keelson-operator/keelson/internal/machine/plan"
 	"github.com/keelson-operator/keelson/internal/machine/standing"
-	"github.com/keelson-operator/keelson/internal/migrate"
-	"github.com/keelson-operator/keelson/internal/remote"
 )
 
 func (o *migrateOptions) carryOut(ctx context.Context, s *screen, cluster *remote.Cluster, items []plan.Item, schedule batch.Schedule) (err error) {

@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/keelson-operator/keelson/internal/cli/remote"
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
 	"github.com/keelson-operator/keelson/internal/machine/plan"
 	"github.com/keelson-operator/keelson/internal/machine/standing"
-	"github.com/keelson-operator/keelson/internal/remote"
 )
 
 // planner is what plan and migrate share: which objects, and where to.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/keelson-operator/keelson/internal/overview"
-	"github.com/keelson-operator/keelson/internal/remote"
+	"github.com/keelson-operator/keelson/internal/cli/overview"
+	"github.com/keelson-operator/keelson/internal/cli/remote"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/keelson-operator/keelson/internal/heartbeat"
+	"github.com/keelson-operator/keelson/internal/cli/overview"
 	"github.com/keelson-operator/keelson/internal/machine/standing"
-	"github.com/keelson-operator/keelson/internal/overview"
+	"github.com/keelson-operator/keelson/internal/manager/heartbeat"
 )
 
 const (

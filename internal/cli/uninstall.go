@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/keelson-operator/keelson/internal/uninstall"
+	"github.com/keelson-operator/keelson/internal/cli/uninstall"
 )
 
 type uninstallOptions struct {

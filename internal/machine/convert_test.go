@@ -15,7 +15,7 @@ import (
 
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine"
-	"github.com/keelson-operator/keelson/internal/machine/aws"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/aws"
 	"github.com/keelson-operator/keelson/test/fleet"
 )
 

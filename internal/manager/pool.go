@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/keelson-operator/keelson/internal/apply"
-	"github.com/keelson-operator/keelson/internal/lean"
+	"github.com/keelson-operator/keelson/internal/manager/lean"
 )
 
 // pool holds a cache for each kind and scope. Controllers share one only where they

@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/keelson-operator/keelson/internal/finding"
-	"github.com/keelson-operator/keelson/internal/heartbeat"
-	"github.com/keelson-operator/keelson/internal/metrics"
+	"github.com/keelson-operator/keelson/internal/manager/heartbeat"
+	"github.com/keelson-operator/keelson/internal/manager/metrics"
 )
 
 // maxReason keeps the Lease small, since it is sent again with every renewal.

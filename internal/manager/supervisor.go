@@ -11,7 +11,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/keelson-operator/keelson/internal/heartbeat"
+	"github.com/keelson-operator/keelson/internal/manager/heartbeat"
 )
 
 const (

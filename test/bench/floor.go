@@ -15,9 +15,9 @@ import (
 	"github.com/keelson-operator/keelson/internal/condition"
 	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
-	"github.com/keelson-operator/keelson/internal/machine/aws"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/aws"
 	"github.com/keelson-operator/keelson/test/cluster"
 	"github.com/keelson-operator/keelson/test/fleet"
 )

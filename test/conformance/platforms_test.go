@@ -15,9 +15,9 @@ import (
 
 	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
-	"github.com/keelson-operator/keelson/internal/machine/aws"
-	"github.com/keelson-operator/keelson/internal/machine/azure"
-	"github.com/keelson-operator/keelson/internal/machine/baremetal"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/aws"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/azure"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/baremetal"
 	"github.com/keelson-operator/keelson/test/cluster"
 	"github.com/keelson-operator/keelson/test/conformance"
 	"github.com/keelson-operator/keelson/test/fleet"

@@ -9,10 +9,10 @@ import (
 
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/jsondoc"
-	"github.com/keelson-operator/keelson/internal/machine/azure"
 	"github.com/keelson-operator/keelson/internal/machine/clusterwide"
-	"github.com/keelson-operator/keelson/internal/machine/gcp"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/azure"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/gcp"
 	"github.com/keelson-operator/keelson/test/fleet"
 )
 

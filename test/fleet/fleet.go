@@ -24,8 +24,8 @@ import (
 	"github.com/keelson-operator/keelson/internal/condition"
 	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
-	"github.com/keelson-operator/keelson/internal/machine/aws"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/aws"
 	"github.com/keelson-operator/keelson/test/cluster"
 )
 

@@ -24,8 +24,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
-	"github.com/keelson-operator/keelson/internal/lean"
 	"github.com/keelson-operator/keelson/internal/manager"
+	"github.com/keelson-operator/keelson/internal/manager/lean"
 	"github.com/keelson-operator/keelson/internal/override"
 )
 

@@ -13,10 +13,10 @@ import (
 
 	"github.com/keelson-operator/keelson/internal/apply"
 	"github.com/keelson-operator/keelson/internal/controller/prereq"
-	"github.com/keelson-operator/keelson/internal/lean"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/manager"
-	"github.com/keelson-operator/keelson/internal/metrics"
+	"github.com/keelson-operator/keelson/internal/manager/lean"
+	"github.com/keelson-operator/keelson/internal/manager/metrics"
 )
 
 const upstreamLease = "machine-api-migration-leader"

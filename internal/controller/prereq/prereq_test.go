@@ -20,8 +20,8 @@ import (
 
 	controller "github.com/keelson-operator/keelson/internal/controller/cluster"
 	"github.com/keelson-operator/keelson/internal/controller/machines"
-	"github.com/keelson-operator/keelson/internal/machine/aws"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/aws"
 	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/test/cluster"
 	"github.com/keelson-operator/keelson/test/fleet"

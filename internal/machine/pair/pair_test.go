@@ -10,10 +10,10 @@ import (
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/keelson-operator/keelson/internal/machine"
-	"github.com/keelson-operator/keelson/internal/machine/aws"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
 	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/aws"
 	"github.com/keelson-operator/keelson/test/cluster"
 	"github.com/keelson-operator/keelson/test/fleet"
 )

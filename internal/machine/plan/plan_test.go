@@ -9,11 +9,11 @@ import (
 
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine"
-	"github.com/keelson-operator/keelson/internal/machine/aws"
 	"github.com/keelson-operator/keelson/internal/machine/batch"
 	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
 	"github.com/keelson-operator/keelson/internal/machine/plan"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/aws"
 	"github.com/keelson-operator/keelson/test/fleet"
 )
 

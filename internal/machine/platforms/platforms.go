@@ -10,15 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/keelson-operator/keelson/internal/machine"
-	"github.com/keelson-operator/keelson/internal/machine/aws"
-	"github.com/keelson-operator/keelson/internal/machine/azure"
-	"github.com/keelson-operator/keelson/internal/machine/baremetal"
-	"github.com/keelson-operator/keelson/internal/machine/gcp"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
-	"github.com/keelson-operator/keelson/internal/machine/nutanix"
-	"github.com/keelson-operator/keelson/internal/machine/openstack"
-	"github.com/keelson-operator/keelson/internal/machine/powervs"
-	"github.com/keelson-operator/keelson/internal/machine/vsphere"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/aws"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/azure"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/baremetal"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/gcp"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/nutanix"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/openstack"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/powervs"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/vsphere"
 )
 
 // All returns every adapter.
