@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -58,17 +57,6 @@ func MetadataOf(kind schema.GroupVersionKind) *metav1.PartialObjectMetadata {
 	object.SetGroupVersionKind(kind)
 	return object
 }
-
-var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
-
-// crdCache tells the gates of new APIs. An annotation may hold a CRD's whole schema.
-var crdCache = Cache{Object: MetadataOf(crdKind), Transform: func(object any) (any, error) {
-	if crd, ok := object.(metav1.Object); ok {
-		crd.SetAnnotations(nil)
-		crd.SetManagedFields(nil)
-	}
-	return object, nil
-}}
 
 // scopes is the union of one controller's Caches.
 type scopes map[schema.GroupVersionKind]*scope

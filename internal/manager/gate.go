@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,36 +22,14 @@ import (
 // PermissionPoll is how often a missing permission is tried again, since no watch tells of a new one.
 const PermissionPoll = 10 * time.Second
 
-// discoveryLag is how long after a CRD's event its API may still be missing from discovery.
-const discoveryLag = 5 * time.Second
-
-// WaitError says what a controller is waiting for, and what would end the wait.
-type WaitError struct {
-	Reason string
-	// StandsBy is set if all that is in the way is the component that the controller replaces.
-	StandsBy bool
-	// Poll is set if no watch will tell when the wait is over.
-	Poll time.Duration
-	// Report, if set, says the same in a status. It is called once the controller has stopped, and again if it fails.
-	Report func(context.Context) error
-}
-
-func (e *WaitError) Error() string { return e.Reason }
-
-// Waiting returns a *WaitError.
-func Waiting(format string, args ...any) error {
-	return &WaitError{Reason: fmt.Sprintf(format, args...)}
-}
-
 // Gate lets a controller look at the cluster before it starts. It watches
 // whatever is read through it, so waiting costs no requests.
 type Gate struct {
 	Settings Settings
 
-	mgr     ctrl.Manager
+	mgr     narrowed
 	scopes  scopes
 	profile *tlsProfile
-	crds    *crdChanges
 	changed chan struct{}
 	watched map[schema.GroupVersionKind]bool
 	schemas map[string]crdSchema
@@ -61,8 +38,7 @@ type Gate struct {
 
 	mu sync.Mutex
 	// probed holds the last answer for each kind, until a CRD of its group changes.
-	probed       map[schema.GroupVersionKind]error
-	groupChanged map[string]time.Time
+	probed map[schema.GroupVersionKind]error
 }
 
 func newGate(caches *pool, declared []Cache, settings Settings, profile *tlsProfile) (*Gate, error) {
@@ -72,9 +48,8 @@ func newGate(caches *pool, declared []Cache, settings Settings, profile *tlsProf
 	}
 	mgr, err := caches.managerFor(all)
 	return &Gate{
-		Settings: settings, mgr: mgr, scopes: all, profile: profile, crds: &caches.crds, changed: make(chan struct{}, 1),
-		watched: map[schema.GroupVersionKind]bool{}, schemas: map[string]crdSchema{},
-		probed: map[schema.GroupVersionKind]error{}, groupChanged: map[string]time.Time{},
+		Settings: settings, mgr: mgr, scopes: all, profile: profile, changed: make(chan struct{}, 1),
+		watched: map[schema.GroupVersionKind]bool{}, schemas: map[string]crdSchema{}, probed: map[schema.GroupVersionKind]error{},
 	}, err
 }
 
@@ -148,7 +123,7 @@ func (g *Gate) probe(ctx context.Context, kind schema.GroupVersionKind) error {
 		switch {
 		case meta.IsNoMatchError(err), apierrors.IsNotFound(err):
 			wait := &WaitError{Reason: fmt.Sprintf("the API %s/%s is not served", name, kind.Version)}
-			if time.Since(g.groupChanged[kind.Group]) < discoveryLag {
+			if g.mgr.crds.within(discoveryLag, kind.Group) {
 				wait.Poll = discoveryLag / 10
 			} else {
 				g.probed[kind] = wait
@@ -161,7 +136,7 @@ func (g *Gate) probe(ctx context.Context, kind schema.GroupVersionKind) error {
 		}
 	}
 	// A deleted CRD's API may answer for a moment yet.
-	if time.Since(g.groupChanged[kind.Group]) < discoveryLag {
+	if g.mgr.crds.within(discoveryLag, kind.Group) {
 		g.RunWithout(&WaitError{Poll: discoveryLag})
 	} else {
 		g.probed[kind] = nil
@@ -235,64 +210,12 @@ func (g *Gate) forgetGroupOf(crd any) {
 	if err != nil {
 		return
 	}
-	_, group, _ := strings.Cut(name.Name, ".")
-	g.crds.note()
+	group := g.mgr.crds.note(name.Name)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.groupChanged[group] = time.Now()
 	for kind := range g.probed {
 		if kind.Group == group {
 			delete(g.probed, kind)
 		}
 	}
-}
-
-// crdSchema is what HasField remembers of a CRD.
-type crdSchema struct {
-	resourceVersion string
-	has             map[string]bool
-}
-
-// HasField reports whether a CRD's stored version has a field, given as a dotted path.
-func (g *Gate) HasField(ctx context.Context, crdName, path string) (bool, error) {
-	cached := MetadataOf(crdKind)
-	if err := g.Get(ctx, client.ObjectKey{Name: crdName}, cached); err != nil {
-		return false, err
-	}
-	if g.schemas[crdName].resourceVersion != cached.ResourceVersion {
-		g.schemas[crdName] = crdSchema{cached.ResourceVersion, map[string]bool{}}
-	}
-	answers := g.schemas[crdName].has
-	if _, known := answers[path]; !known {
-		var crd apiextensionsv1.CustomResourceDefinition
-		if err := g.mgr.GetAPIReader().Get(ctx, client.ObjectKey{Name: crdName}, &crd); err != nil {
-			return false, fmt.Errorf("read CRD %s: %w", crdName, err)
-		}
-		answers[path] = hasField(&crd, path)
-	}
-	return answers[path], nil
-}
-
-func hasField(crd *apiextensionsv1.CustomResourceDefinition, path string) bool {
-	var node apiextensionsv1.JSONSchemaProps
-	for _, version := range crd.Spec.Versions {
-		if version.Storage && version.Schema != nil && version.Schema.OpenAPIV3Schema != nil {
-			node = *version.Schema.OpenAPIV3Schema
-		}
-	}
-	for name := range strings.SplitSeq(path, ".") {
-		child, found := node.Properties[name]
-		if !found {
-			return node.XPreserveUnknownFields != nil && *node.XPreserveUnknownFields
-		}
-		node = child
-	}
-	return true
-}
-
-// CRDDeleting reports, from a live read, whether a CRD is being deleted, which deletes all its objects.
-func CRDDeleting(ctx context.Context, live client.Reader, name string) (bool, error) {
-	crd := MetadataOf(crdKind)
-	err := live.Get(ctx, client.ObjectKey{Name: name}, crd)
-	return crd.DeletionTimestamp != nil, err
 }

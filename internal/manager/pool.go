@@ -3,12 +3,12 @@ package manager
 import (
 	"context"
 	"fmt"
-	"strings"
 	"sync"
+	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,16 +31,16 @@ func newPool(mgr ctrl.Manager) *pool {
 }
 
 // managerFor returns the Manager as a controller with these scopes sees it.
-func (p *pool) managerFor(all scopes) (ctrl.Manager, error) {
+func (p *pool) managerFor(all scopes) (narrowed, error) {
 	routed, err := p.route(all)
 	if err != nil {
-		return nil, err
+		return narrowed{}, err
 	}
 	c, err := client.New(p.mgr.GetConfig(), client.Options{
 		HTTPClient: p.mgr.GetHTTPClient(), Scheme: p.mgr.GetScheme(), Mapper: p.mgr.GetRESTMapper(), FieldOwner: apply.FieldOwner,
 		Cache: &client.CacheOptions{Reader: routed, Unstructured: true},
 	})
-	return narrowed{p.mgr, routed, c}, err
+	return narrowed{p.mgr, routed, c, &p.crds}, err
 }
 
 func (p *pool) route(all scopes) (cache.Cache, error) {
@@ -61,12 +61,7 @@ func (p *pool) cacheOf(kind schema.GroupVersionKind, wanted *scope) (cache.Cache
 			return existing, nil
 		}
 	}
-	create, options := cache.New, wanted.options()
-	options.NewInformer = p.crds.newInformer
-	if wanted.lean {
-		create = lean.NewCache
-	}
-	created, err := newCache(p.mgr, create, options)
+	created, err := newCache(p.mgr, &p.crds, wanted.options(), wanted.lean)
 	if err != nil {
 		return nil, err
 	}
@@ -75,10 +70,23 @@ func (p *pool) cacheOf(kind schema.GroupVersionKind, wanted *scope) (cache.Cache
 	return added, p.mgr.Add(added)
 }
 
-func newCache(mgr ctrl.Manager, create cache.NewCacheFunc, options cache.Options) (cache.Cache, error) {
+func newCache(mgr ctrl.Manager, crds *crdChanges, options cache.Options, isLean bool) (cache.Cache, error) {
+	config := mgr.GetConfig()
 	options.HTTPClient, options.Scheme, options.Mapper = mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper()
 	options.ReaderFailOnMissingInformer = true
-	created, err := create(mgr.GetConfig(), options)
+	if isLean {
+		config, options.HTTPClient, options.DefaultTransform = lean.Config(config), nil, lean.Share
+	}
+	options.NewInformer = func(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		inner := toolscache.ToListerWatcherWithContext(source)
+		kind, _ := apiutil.GVKForObject(example, mgr.GetScheme()) // The source was made from that kind.
+		list := crds.patient(kind.Group, inner.ListWithContext)
+		if isLean {
+			list = lean.Paged(list)
+		}
+		return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: inner.WatchWithContext}, example, resync, indexers)
+	}
+	created, err := cache.New(config, options)
 	if err != nil {
 		return nil, fmt.Errorf("create a cache: %w", err)
 	}
@@ -115,6 +123,7 @@ type narrowed struct {
 	ctrl.Manager
 	cache  cache.Cache
 	client client.Client
+	crds   *crdChanges
 }
 
 func (n narrowed) GetCache() cache.Cache { return n.cache }
@@ -122,52 +131,3 @@ func (n narrowed) GetCache() cache.Cache { return n.cache }
 func (n narrowed) GetFieldIndexer() client.FieldIndexer { return n.cache }
 
 func (n narrowed) GetClient() client.Client { return n.client }
-
-// router sends each call to the cache of its kind, and undeclared kinds to the one that it embeds.
-type router struct {
-	cache.Cache
-	scheme *runtime.Scheme
-	kinds  map[schema.GroupVersionKind]cache.Cache
-}
-
-func (r router) ofKind(kind schema.GroupVersionKind) cache.Cache {
-	if declared, found := r.kinds[kind]; found {
-		return declared
-	}
-	return r.Cache
-}
-
-func (r router) of(object runtime.Object) cache.Cache {
-	kind, _ := apiutil.GVKForObject(object, r.scheme) // The embedded cache reports an unknown type.
-	if strings.HasSuffix(kind.Kind, "List") && meta.IsListType(object) {
-		kind.Kind = strings.TrimSuffix(kind.Kind, "List")
-	}
-	return r.ofKind(kind)
-}
-
-func (r router) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
-	return r.of(object).Get(ctx, key, object, options...)
-}
-
-func (r router) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	return r.of(list).List(ctx, list, options...)
-}
-
-func (r router) GetInformer(ctx context.Context, object client.Object, options ...cache.InformerGetOption) (cache.Informer, error) {
-	return r.of(object).GetInformer(ctx, object, options...)
-}
-
-func (r router) GetInformerForKind(ctx context.Context, kind schema.GroupVersionKind, options ...cache.InformerGetOption) (cache.Informer, error) {
-	return r.ofKind(kind).GetInformerForKind(ctx, kind, options...)
-}
-
-func (r router) RemoveInformer(ctx context.Context, object client.Object) error {
-	return r.of(object).RemoveInformer(ctx, object)
-}
-
-func (r router) IndexField(ctx context.Context, object client.Object, field string, extract client.IndexerFunc) error {
-	return r.of(object).IndexField(ctx, object, field, extract)
-}
-
-// WaitForCacheSync keeps a watch from waiting for other kinds, one of which may be broken. It still waits for its own.
-func (router) WaitForCacheSync(context.Context) bool { return true }

@@ -9,20 +9,26 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	leasev1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/manager/heartbeat"
-	"github.com/keelson-operator/keelson/internal/manager/metrics"
 )
 
 // maxReason keeps the Lease small, since it is sent again with every renewal.
 const maxReason = 1024
+
+var stateGauge = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+	Name: "keelson_controller_state", Help: "1 for the state that a controller is in, and 0 for the others.",
+}, []string{"controller", "state"})
 
 // states holds what each controller is doing, for the metrics and for Keelson's Lease.
 type states struct {
@@ -42,7 +48,9 @@ func (s *states) reporter(name string) func(heartbeat.State, string) {
 			controller.Since = metav1.Now()
 		}
 		controller.State, controller.Reason = state, finding.Shorten(reason, maxReason)
-		metrics.SetControllerState(name, state)
+		for _, other := range heartbeat.States {
+			stateGauge.WithLabelValues(name, string(other)).Set(map[heartbeat.State]float64{state: 1}[other])
+		}
 	}
 }
 
@@ -84,11 +92,4 @@ func (l stampedLeases) Create(ctx context.Context, lease *leasev1.Lease, options
 
 func (l stampedLeases) Update(ctx context.Context, lease *leasev1.Lease, options metav1.UpdateOptions) (*leasev1.Lease, error) {
 	return l.LeaseInterface.Update(ctx, l.states.stamped(lease), options)
-}
-
-func (e *WaitError) state() heartbeat.State {
-	if e.StandsBy {
-		return heartbeat.StandingBy
-	}
-	return heartbeat.Waiting
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
-	ctrl "sigs.k8s.io/controller-runtime"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/keelson-operator/keelson/internal/manager/heartbeat"
@@ -143,7 +142,7 @@ func (s *supervisor) start(ctx context.Context, plan Plan) {
 }
 
 func (s *supervisor) work(ctx context.Context, plan Plan) error {
-	mgr := &scoped{Manager: s.gate.mgr}
+	mgr := &scoped{narrowed: s.gate.mgr}
 	group, ctx := errgroup.WithContext(ctx)
 	if err := plan.Setup(ctx, mgr); err != nil {
 		return fmt.Errorf("set up: %w", err)
@@ -168,7 +167,7 @@ func (s *supervisor) stop() {
 
 // scoped is the Manager as one run of a controller sees it: what is added ends with the run.
 type scoped struct {
-	ctrl.Manager
+	narrowed
 	runnables []ctrlmanager.Runnable
 }
 

@@ -1,6 +1,8 @@
 package manager
 
 import (
+	"errors"
+
 	"k8s.io/apimachinery/pkg/labels"
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -30,7 +32,11 @@ func Labelled(mgr ctrl.Manager, set labels.Set, transform toolscache.TransformFu
 }
 
 func view(mgr ctrl.Manager, options cache.Options) (cache.Cache, error) {
-	created, err := newCache(mgr, cache.New, options)
+	run, ok := mgr.(*scoped)
+	if !ok {
+		return nil, errors.New("a view needs the Manager that a Plan's Setup is given")
+	}
+	created, err := newCache(run, run.crds, options, false)
 	if err != nil {
 		return nil, err
 	}

@@ -12,11 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/keelson-operator/keelson/internal/apply"
+	"github.com/keelson-operator/keelson/internal/controller/machines/metrics"
 	"github.com/keelson-operator/keelson/internal/controller/prereq"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/manager/lean"
-	"github.com/keelson-operator/keelson/internal/manager/metrics"
 )
 
 const upstreamLease = "machine-api-migration-leader"

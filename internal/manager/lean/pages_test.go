@@ -6,7 +6,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	toolscache "k8s.io/client-go/tools/cache"
 )
 
 func TestAFirstListIsCurrentAndPagedAndALaterOneKeepsItsVersion(t *testing.T) {
@@ -16,11 +15,11 @@ func TestAFirstListIsCurrentAndPagedAndALaterOneKeepsItsVersion(t *testing.T) {
 		{ResourceVersion: "71"}:            {ResourceVersion: "71"},
 	} {
 		var sent metav1.ListOptions
-		source := &toolscache.ListWatch{ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		list := Paged(func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			sent = options
 			return &metav1.List{}, nil
-		}}
-		if _, err := toolscache.ToListerWithContext(paged(source)).ListWithContext(t.Context(), asked); err != nil || sent != want {
+		})
+		if _, err := list(t.Context(), asked); err != nil || sent != want {
 			t.Errorf("%+v became %+v, %v", asked, sent, err)
 		}
 	}

@@ -20,13 +20,14 @@ func TestACacheSendsNothingWhileItsCRDIsAbsentAndFillsOnceItIsBack(t *testing.T)
 		var served atomic.Bool
 		var lists atomic.Int32
 		absent := apierrors.NewNotFound(corev1.Resource("configmaps"), "")
+		changes := &crdChanges{}
 		source := &toolscache.ListWatch{
-			ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
+			ListWithContextFunc: changes.patient("example.com", func(context.Context, metav1.ListOptions) (runtime.Object, error) {
 				if lists.Add(1); !served.Load() {
 					return nil, absent
 				}
 				return &corev1.ConfigMapList{}, nil
-			},
+			}),
 			WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) {
 				if !served.Load() {
 					return nil, absent
@@ -34,15 +35,15 @@ func TestACacheSendsNothingWhileItsCRDIsAbsentAndFillsOnceItIsBack(t *testing.T)
 				return watch.NewFake(), nil
 			},
 		}
-		changes := &crdChanges{}
-		informer := changes.newInformer(source, &corev1.ConfigMap{}, 0, nil)
+		informer := toolscache.NewSharedIndexInformer(source, &corev1.ConfigMap{}, 0, nil)
 		go informer.RunWithContext(t.Context())
 
+		changes.note("others.example.org")
 		<-time.After(time.Hour)
 		if lists.Load() != 1 {
 			t.Errorf("it sent %d lists", lists.Load())
 		}
-		changes.note()
+		changes.note("things.example.com")
 		<-time.After(discoveryLag)
 		served.Store(true)
 		if <-time.After(discoveryLag); !informer.HasSynced() {
