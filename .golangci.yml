@@ -31,7 +31,7 @@ linters:
         deciding:
           files:
             - "**/api/**"
-            - "**/internal/{machine,apiserver,mesh,override,topology,finding,condition,jsondoc,cli/overview,manager/heartbeat}/**"
+            - "**/internal/{machine,apiserver,mesh,override,topology,finding,condition,jsondoc,cli/status/overview,manager/heartbeat}/**"
             - "!$test"
           deny:
             - {pkg: k8s.io/client-go/rest, desc: a deciding package takes no client}

@@ -46,13 +46,6 @@ var controllers = []manager.Controller{
 	&topology.Controller{},
 }
 
-var renderers = []cli.Renderer{
-	&cli.APIServerRenderer{},
-	&cli.MeshRenderer{},
-	&cli.EdgeRenderer{},
-	&cli.TopologyRenderer{},
-}
-
 func init() {
 	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
 	utilruntime.Must(apiextensionsv1.AddToScheme(scheme))
@@ -76,5 +69,5 @@ func extend(mgr ctrl.Manager) {
 }
 
 func main() {
-	os.Exit(cli.Main(cli.Operator{Scheme: scheme, Controllers: controllers, Renderers: renderers, Extend: extend}))
+	os.Exit(cli.Main(cli.Operator{Scheme: scheme, Controllers: controllers, Extend: extend}))
 }

@@ -1,10 +1,9 @@
-// Package cli holds the commands.
+// Package cli holds the commands, each in a package below it. What they share is in internal.
 package cli
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,6 +12,14 @@ import (
 	"github.com/spf13/cobra"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/keelson-operator/keelson/internal/cli/convert"
+	"github.com/keelson-operator/keelson/internal/cli/internal/cmdline"
+	"github.com/keelson-operator/keelson/internal/cli/migrate"
+	"github.com/keelson-operator/keelson/internal/cli/plan"
+	"github.com/keelson-operator/keelson/internal/cli/render"
+	"github.com/keelson-operator/keelson/internal/cli/run"
+	"github.com/keelson-operator/keelson/internal/cli/status"
+	"github.com/keelson-operator/keelson/internal/cli/uninstall"
 	"github.com/keelson-operator/keelson/internal/finding"
 )
 
@@ -22,6 +29,9 @@ const (
 	exitFailed = 1
 	exitUsage  = 2
 )
+
+// Operator is what "keelson run" runs.
+type Operator = run.Operator
 
 // Streams are a command's standard streams.
 type Streams struct {
@@ -46,19 +56,20 @@ func Execute(ctx context.Context, operator Operator, args []string, streams Stre
 	if host, isPlugin := strings.CutSuffix(strings.TrimSuffix(filepath.Base(args[0]), ".exe"), "-keelson"); isPlugin {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: host + " keelson"}
 	}
-	root.AddCommand(runCommand(operator), convertCommand(), renderCommand(operator.Renderers), uninstallCommand(operator.Scheme), versionCommand())
-	root.AddCommand(planCommand(operator.Scheme), migrateCommand(operator.Scheme), statusCommand(operator.Scheme))
+	root.AddCommand(
+		run.Command(operator), convert.Command(), render.Command(), versionCommand(),
+		plan.Command(operator.Scheme), migrate.Command(operator.Scheme), status.Command(operator.Scheme), uninstall.Command(operator.Scheme))
 	root.SetArgs(args[1:])
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
 
 	command, err := root.ExecuteContextC(ctx)
-	_, failed := errors.AsType[failure](err)
+	_, failed := errors.AsType[cmdline.Failure](err)
 	switch {
 	case err == nil:
 		return exitDone
-	case errors.Is(err, errReported):
+	case errors.Is(err, cmdline.ErrReported):
 		return exitFailed
 	case failed:
 		command.PrintErrln("error:", finding.Printable(err.Error()))
@@ -70,33 +81,5 @@ func Execute(ctx context.Context, operator Operator, args []string, streams Stre
 		}
 		command.PrintErrf("See '%s --help'.\n", command.CommandPath())
 		return exitUsage
-	}
-}
-
-// failure marks an error that is not one of usage.
-type failure struct{ error }
-
-func (f failure) Unwrap() error { return f.error }
-
-// errReported fails a command that has already said why.
-var errReported = errors.New("something was refused")
-
-// work turns a command's work into its RunE. Errors of usage belong in PreRunE.
-func work(run func(*cobra.Command) error) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, _ []string) error {
-		if err := run(command); err != nil {
-			return failure{err}
-		}
-		return nil
-	}
-}
-
-func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-		RunE: work(func(command *cobra.Command) error {
-			_, err := fmt.Fprintln(command.OutOrStdout(), "keelson", Version())
-			return err
-		}),
 	}
 }

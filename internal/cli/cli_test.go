@@ -23,7 +23,6 @@ func keelson(t *testing.T, stdin string, args ...string) outcome {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	operator := cli.Operator{Controllers: []manager.Controller{machines.Controller{}}}
-	operator.Renderers = []cli.Renderer{&cli.APIServerRenderer{}, &cli.MeshRenderer{}, &cli.EdgeRenderer{}, &cli.TopologyRenderer{}}
 	code := cli.Execute(t.Context(), operator, append([]string{"keelson"}, args...), cli.Streams{In: strings.NewReader(stdin), Out: &stdout, Err: &stderr})
 	return outcome{code, stdout.String(), stderr.String()}
 }

@@ -2,7 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keelson-operator/keelson/internal/cli/internal/cmdline"
 )
 
 // version is set by the linker in release builds.
@@ -15,4 +20,14 @@ func Version() string {
 		recorded = build.Main.Version
 	}
 	return cmp.Or(version, recorded, "(devel)")
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		RunE: cmdline.Work(func(command *cobra.Command) error {
+			_, err := fmt.Fprintln(command.OutOrStdout(), "keelson", Version())
+			return err
+		}),
+	}
 }

@@ -26,13 +26,13 @@ const (
 	InstalledByOLMv1   finding.Reason = "InstalledByOLMv1"
 )
 
-func (u *Uninstaller) refusals(ctx context.Context) (finding.List, error) {
+func (u *uninstaller) refusals(ctx context.Context) (finding.List, error) {
 	var found finding.List
 	err := errors.Join(u.checkInstallation(ctx, &found), u.checkMachines(ctx, &found), u.checkClasses(ctx, &found))
 	return found.Sorted(), err
 }
 
-func (u *Uninstaller) checkInstallation(ctx context.Context, found *finding.List) error {
+func (u *uninstaller) checkInstallation(ctx context.Context, found *finding.List) error {
 	all, err := u.find(ctx, deployments, operatorLabels)
 	for _, deployment := range all {
 		at := found.In(describe(deployment), "")
@@ -46,7 +46,7 @@ func (u *Uninstaller) checkInstallation(ctx context.Context, found *finding.List
 	return err
 }
 
-func (u *Uninstaller) checkMachines(ctx context.Context, found *finding.List) error {
+func (u *uninstaller) checkMachines(ctx context.Context, found *finding.List) error {
 	twins := u.twins()
 	if replaced, err := u.runs(ctx, twins.incumbent); err != nil || replaced {
 		return err
@@ -71,7 +71,7 @@ func (u *Uninstaller) checkMachines(ctx context.Context, found *finding.List) er
 	return err
 }
 
-func (u *Uninstaller) checkClasses(ctx context.Context, found *finding.List) error {
+func (u *uninstaller) checkClasses(ctx context.Context, found *finding.List) error {
 	var classes capiv1.ClusterClassList
 	err := u.list(ctx, &classes)
 	isOurs := func(handler string) bool { return strings.HasSuffix(handler, "."+topologyv1.ExtensionName) }

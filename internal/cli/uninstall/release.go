@@ -41,7 +41,7 @@ type hold struct {
 	incumbent string
 }
 
-func (u *Uninstaller) twins() hold {
+func (u *uninstaller) twins() hold {
 	kinds := map[schema.GroupVersionKind]string{}
 	for _, kind := range []string{machine.KindMachine, machine.KindMachineSet} {
 		kinds[mapiv1.GroupVersion.WithKind(kind)], kinds[capiv1.GroupVersion.WithKind(kind)] = u.Machines.MAPI, u.Machines.CAPI
@@ -52,7 +52,7 @@ func (u *Uninstaller) twins() hold {
 	return hold{machine.SyncFinalizer, kinds, "capi-controllers"}
 }
 
-func (u *Uninstaller) holds() []hold {
+func (u *uninstaller) holds() []hold {
 	return []hold{
 		u.twins(),
 		{meshv1.Finalizer, map[schema.GroupVersionKind]string{meshv1.GroupVersion.WithKind("Mesh"): ""}, "multicluster-mesh-agent"},
@@ -60,13 +60,13 @@ func (u *Uninstaller) holds() []hold {
 	}
 }
 
-func (u *Uninstaller) runs(ctx context.Context, deployment string) (bool, error) {
+func (u *uninstaller) runs(ctx context.Context, deployment string) (bool, error) {
 	var named appsv1.DeploymentList
 	err := u.list(ctx, &named, client.MatchingFields{"metadata.name": deployment})
 	return slices.ContainsFunc(named.Items, func(d appsv1.Deployment) bool { return ptr.Deref(d.Spec.Replicas, 1) > 0 }), err
 }
 
-func (u *Uninstaller) held(ctx context.Context, h hold) (held []*metav1.PartialObjectMetadata, err error) {
+func (u *uninstaller) held(ctx context.Context, h hold) (held []*metav1.PartialObjectMetadata, err error) {
 	for kind, namespace := range h.kinds {
 		found, findErr := u.find(ctx, kind, client.InNamespace(namespace))
 		held, err = append(held, found...), errors.Join(err, findErr)
@@ -77,7 +77,7 @@ func (u *Uninstaller) held(ctx context.Context, h hold) (held []*metav1.PartialO
 	}), err
 }
 
-func (u *Uninstaller) deleteOwned(ctx context.Context, kinds ...schema.GroupVersionKind) error {
+func (u *uninstaller) deleteOwned(ctx context.Context, kinds ...schema.GroupVersionKind) error {
 	var failures []error
 	for _, kind := range kinds {
 		owned, err := u.find(ctx, kind, client.MatchingLabels{apply.ManagedByLabel: apply.ManagedByValue})
@@ -90,7 +90,7 @@ func (u *Uninstaller) deleteOwned(ctx context.Context, kinds ...schema.GroupVers
 }
 
 // release takes Keelson's finalizers off, and changes nothing else: mirrors stay paused.
-func (u *Uninstaller) release(ctx context.Context) error {
+func (u *uninstaller) release(ctx context.Context) error {
 	var failures []error
 	for _, h := range u.holds() {
 		replaced, err := u.runs(ctx, h.incumbent)
@@ -110,7 +110,7 @@ func (u *Uninstaller) release(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
-func (u *Uninstaller) removeFinalizer(ctx context.Context, object *metav1.PartialObjectMetadata, finalizer string) error {
+func (u *uninstaller) removeFinalizer(ctx context.Context, object *metav1.PartialObjectMetadata, finalizer string) error {
 	return until(ctx, func() (obstacle, err error) {
 		if finalizer == machine.SyncFinalizer && object.DeletionTimestamp != nil {
 			return nil, errors.New("its deletion has just begun, and only Keelson can finish that safely; run Keelson again")

@@ -25,7 +25,7 @@ var (
 )
 
 // stop deletes Keelson's Deployments, after whatever would restore them, and waits until it can write no more.
-func (u *Uninstaller) stop(ctx context.Context) error {
+func (u *uninstaller) stop(ctx context.Context) error {
 	own := client.InNamespace(u.Namespace)
 	var subscriptions olm.SubscriptionList
 	releases, releasesErr := u.find(ctx, olm.SchemeGroupVersion.WithKind(olm.ClusterServiceVersionKind), own)
@@ -59,7 +59,7 @@ func (u *Uninstaller) stop(ctx context.Context) error {
 }
 
 // signOfLife looks at leases too, for a Keelson that runs outside the cluster.
-func (u *Uninstaller) signOfLife(ctx context.Context) (sign, err error) {
+func (u *uninstaller) signOfLife(ctx context.Context) (sign, err error) {
 	var pods corev1.PodList
 	var leases coordinationv1.LeaseList
 	own := client.InNamespace(u.Namespace)

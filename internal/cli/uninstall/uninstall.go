@@ -10,21 +10,20 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/keelson-operator/keelson/internal/cli/internal/remote"
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine"
 )
 
 const poll = 500 * time.Millisecond
 
-// Uninstaller removes one installation. Each step can be repeated.
-type Uninstaller struct {
+// uninstaller removes one installation. Each step can be repeated.
+type uninstaller struct {
 	// Client reads live.
 	Client client.Client
 	// Namespace is Keelson's own.
@@ -36,7 +35,7 @@ type Uninstaller struct {
 }
 
 // Run uninstalls, unless it returns refusals.
-func (u *Uninstaller) Run(ctx context.Context) (finding.List, error) {
+func (u *uninstaller) Run(ctx context.Context) (finding.List, error) {
 	if refusals, err := u.refusals(ctx); err != nil || len(refusals) > 0 {
 		return refusals, err
 	}
@@ -58,12 +57,12 @@ func (u *Uninstaller) Run(ctx context.Context) (finding.List, error) {
 	return nil, u.release(ctx)
 }
 
-func (u *Uninstaller) say(format string, args ...any) {
+func (u *uninstaller) say(format string, args ...any) {
 	_, _ = fmt.Fprintln(u.Out, finding.Printable(fmt.Sprintf(format, args...))) // A closed terminal must not stop it halfway.
 }
 
 // change says what is done to an object, and does it unless this is a dry run.
-func (u *Uninstaller) change(object *metav1.PartialObjectMetadata, outcome string, write func() error) error {
+func (u *uninstaller) change(object *metav1.PartialObjectMetadata, outcome string, write func() error) error {
 	if u.DryRun {
 		outcome += " (dry run)"
 	} else if err := client.IgnoreNotFound(write()); err != nil {
@@ -73,7 +72,7 @@ func (u *Uninstaller) change(object *metav1.PartialObjectMetadata, outcome strin
 	return nil
 }
 
-func (u *Uninstaller) delete(ctx context.Context, object *metav1.PartialObjectMetadata) error {
+func (u *uninstaller) delete(ctx context.Context, object *metav1.PartialObjectMetadata) error {
 	return u.change(object, "deleted", func() error {
 		return u.Client.Delete(ctx, object.DeepCopy(), client.Preconditions{UID: &object.UID}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 	})
@@ -84,15 +83,12 @@ func describe(object *metav1.PartialObjectMetadata) string {
 }
 
 // list leaves the list empty if its kind is not served.
-func (u *Uninstaller) list(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	if err := u.Client.List(ctx, list, options...); !meta.IsNoMatchError(err) && !apierrors.IsNotFound(err) {
-		return err
-	}
-	return nil
+func (u *uninstaller) list(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+	return remote.IgnoreAbsent(u.Client.List(ctx, list, options...))
 }
 
 // find is list for metadata alone.
-func (u *Uninstaller) find(ctx context.Context, kind schema.GroupVersionKind, options ...client.ListOption) ([]*metav1.PartialObjectMetadata, error) {
+func (u *uninstaller) find(ctx context.Context, kind schema.GroupVersionKind, options ...client.ListOption) ([]*metav1.PartialObjectMetadata, error) {
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(kind)
 	err := u.list(ctx, &list, options...)
