@@ -107,16 +107,17 @@ func TestTheClusterIsNamedByAFlagOrAnInfrastructure(t *testing.T) {
 func TestBrokenInputNamesItsCause(t *testing.T) {
 	plain := machineExample(t, "aws-spot-empty-options.yaml")
 	for cause, broken := range map[string]string{
-		`"replicas" already defined`:      strings.Replace(plain, "  replicas: 1", "  replicas: 1\n  replicas: 2", 1),
-		`spec.replicas: must be a number`: strings.Replace(plain, "replicas: 1", "replicas: ${COUNT}", 1),
-		"document 1: cannot be parsed":    strings.Replace(plain, "  replicas", "\treplicas", 1),
-		"with other content":              plain + "\n---\n" + strings.Replace(plain, "replicas: 1", "replicas: 2", 1),
-		"holds no Machine":                "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}",
-		"not the name of a kind":          strings.Replace(plain, "kind: MachineSet", "kind: machineset", 1),
-		"metadata.name: a lowercase":      strings.Replace(plain, "  name: plover", "  name: Plover", 1),
-		"not a Kubernetes object":         "just: text",
-		`duplicate field "kind"`:          `{"kind": "Machine", "kind": "MachineSet"}`,
-		`\x1b[31m`:                        strings.Replace(plain, "kind: AWSMachineProviderConfig", `kind: "\e[31m"`, 1),
+		`"replicas" already defined`:       strings.Replace(plain, "  replicas: 1", "  replicas: 1\n  replicas: 2", 1),
+		`spec.replicas: must be a number`:  strings.Replace(plain, "replicas: 1", "replicas: ${COUNT}", 1),
+		"document 1: cannot be parsed":     strings.Replace(plain, "  replicas", "\treplicas", 1),
+		"with other content":               plain + "\n---\n" + strings.Replace(plain, "replicas: 1", "replicas: 2", 1),
+		"holds no Machine":                 "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}",
+		"not the name of a kind":           strings.Replace(plain, "kind: MachineSet", "kind: machineset", 1),
+		"metadata.name: a lowercase":       strings.Replace(plain, "  name: plover", "  name: Plover", 1),
+		"write it as 2026-01-31T09:30:00Z": strings.Replace(plain, "  name: plover", "  creationTimestamp: 2026-03-04 10:00:00\n  name: plover", 1),
+		"not a Kubernetes object":          "just: text",
+		`duplicate field "kind"`:           `{"kind": "Machine", "kind": "MachineSet"}`,
+		`\x1b[31m`:                         strings.Replace(plain, "kind: AWSMachineProviderConfig", `kind: "\e[31m"`, 1),
 	} {
 		if got := keelson(t, broken, "convert", "-f", "-").has(t, 1, cause); got.stdout != "" {
 			t.Errorf("%s: printed %s", cause, got.stdout)

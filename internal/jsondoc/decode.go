@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	strictjson "sigs.k8s.io/json"
@@ -111,6 +112,8 @@ func explainValue(raw json.RawMessage, shape reflect.Type, at finding.Field) boo
 	err := json.Unmarshal(raw, reflect.New(shape).Interface())
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		at.Refuse(finding.InvalidValue, fmt.Sprintf("must be %s, not %s", describe(mismatch.Type), show(raw)), "")
+	} else if errors.As(err, new(*time.ParseError)) {
+		at.Refuse(finding.InvalidValue, show(raw)+" is not a time that Kubernetes takes", "write it as 2026-01-31T09:30:00Z")
 	} else if err != nil {
 		at.Refuse(finding.InvalidValue, err.Error(), "")
 	}
