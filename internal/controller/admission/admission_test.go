@@ -3,12 +3,14 @@ package admission_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -89,6 +91,7 @@ func TestAdmission(t *testing.T) {
 
 	for name, test := range map[string]func(scene){
 		"a mirror is frozen and its source is not":           mirrorsAreFrozen,
+		"a mirror set cannot be scaled, and its source can":  onlySourcesScale,
 		"a new object cannot run beside its twin":            newObjects,
 		"only a Machine with an instance is handed over":     handOverRequests,
 		"what could not be mirrored is kept out":             unsupportedFields,
@@ -126,6 +129,23 @@ func mirrorsAreFrozen(s scene) {
 	for _, patch := range []string{unpause, unmark} {
 		s.patch(mirror, s.CAPIMachine("stays-0"), patch)
 		s.patch("two controllers would run", s.InfraMachine("stays-0"), patch)
+	}
+}
+
+func onlySourcesScale(s scene) {
+	scale := func(want string, set client.Object, replicas int) {
+		s.T.Helper()
+		s.verdict(want, fmt.Sprint("scale ", client.ObjectKeyFromObject(set), " to ", replicas), func() error {
+			patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, replicas))
+			return s.SubResource("scale").Patch(s.T.Context(), set, patch, client.DryRunAll, client.WithSubResourceBody(&autoscalingv1.Scale{}))
+		})
+	}
+	for _, pair := range [][2]client.Object{{s.CAPISet("stays"), s.MAPISet("stays")}, {s.MAPISet("moved"), s.CAPISet("moved")}} {
+		for _, replicas := range []int{0, 5} {
+			scale("this is a mirror", pair[0], replicas)
+			scale(allowed, pair[1], replicas)
+		}
+		scale(allowed, pair[0], 1)
 	}
 }
 
@@ -225,7 +245,8 @@ func restored(s scene) {
 	s.Must(s.List(s.T.Context(), &policies))
 	for _, policy := range policies.Items {
 		match := policy.Spec.MatchConstraints
-		s.Check(policy.Spec.ParamKind == nil || len(match.ResourceRules[0].Operations) == 1 && match.ResourceRules[0].Operations[0] == admissionv1.Create &&
+		onlyScale := slices.Equal(match.ResourceRules[0].Resources, []string{"machinesets/scale"}) && *policy.Spec.FailurePolicy == admissionv1.Ignore
+		s.Check(policy.Spec.ParamKind == nil || onlyScale || len(match.ResourceRules[0].Operations) == 1 && match.ResourceRules[0].Operations[0] == admissionv1.Create &&
 			match.ObjectSelector.MatchExpressions[0].Operator == metav1.LabelSelectorOpDoesNotExist, "%s takes parameters on updates or on Keelson's creates", policy.Name)
 	}
 	s.keelson.Settle()

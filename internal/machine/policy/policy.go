@@ -1,7 +1,7 @@
 // Package policy decides the admission policies that keep users from editing a
 // mirror or giving an instance a second owner. None looks at a delete or a
-// subresource. An update is judged by the object alone, so its cost does not grow
-// with the fleet; only a create that is not Keelson's is compared with the twins.
+// status. An update is judged by the object alone, so its cost does not grow with the
+// fleet. A create that is not Keelson's is compared with the twins, and a scale with the sets.
 package policy
 
 import (
@@ -34,7 +34,7 @@ type Policy struct {
 
 // All returns the policies of a cluster.
 func All(c Cluster) []Policy {
-	rules := slices.Concat(c.mirrors(), c.creation(), c.authority(), c.unsupported())
+	rules := slices.Concat(c.mirrors(), c.scaling(), c.creation(), c.authority(), c.unsupported())
 	policies := make([]Policy, len(rules))
 	for i, r := range rules {
 		policies[i] = r.policy()
@@ -51,14 +51,16 @@ type rule struct {
 	operations []admissionv1.OperationType
 	// marked selects objects by Keelson's mirror label, before any expression runs.
 	marked metav1.LabelSelectorOperator
-	// twin makes each object of a kind in twinNamespace a parameter.
-	twin          schema.GroupVersionKind
-	twinNamespace string
+	// params makes each object of a kind in paramsNamespace a parameter.
+	params          schema.GroupVersionKind
+	paramsNamespace string
 
 	when      []string
 	variables []admissionv1.Variable
 	checks    []admissionv1.Validation
 	onlyWarns bool
+	// failsOpen allows a request that cannot be judged, as when a restarted API server has not found the parameters yet.
+	failsOpen bool
 }
 
 var (
@@ -86,12 +88,15 @@ func (r rule) policy() Policy {
 		policy.MatchConditions = append(policy.MatchConditions, admissionv1.MatchCondition{Name: fmt.Sprint("when-", i), Expression: expression})
 	}
 	binding := admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}}
-	if r.onlyWarns {
-		policy.FailurePolicy, binding.ValidationActions = new(admissionv1.Ignore), []admissionv1.ValidationAction{admissionv1.Warn}
+	if r.onlyWarns || r.failsOpen {
+		policy.FailurePolicy = new(admissionv1.Ignore)
 	}
-	if !r.twin.Empty() {
-		policy.ParamKind = &admissionv1.ParamKind{APIVersion: r.twin.GroupVersion().String(), Kind: r.twin.Kind}
-		binding.ParamRef = &admissionv1.ParamRef{Namespace: r.twinNamespace, Selector: &metav1.LabelSelector{}, ParameterNotFoundAction: new(admissionv1.AllowAction)}
+	if r.onlyWarns {
+		binding.ValidationActions = []admissionv1.ValidationAction{admissionv1.Warn}
+	}
+	if !r.params.Empty() {
+		policy.ParamKind = &admissionv1.ParamKind{APIVersion: r.params.GroupVersion().String(), Kind: r.params.Kind}
+		binding.ParamRef = &admissionv1.ParamRef{Namespace: r.paramsNamespace, Selector: &metav1.LabelSelector{}, ParameterNotFoundAction: new(admissionv1.AllowAction)}
 	}
 	return Policy{
 		&admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: policy},

@@ -7,6 +7,7 @@ import (
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/keelson-operator/keelson/internal/machine"
@@ -19,7 +20,7 @@ const (
 
 	isPaused   = `"` + capiv1.PausedAnnotation + `" in object.metadata.?annotations.orValue({})`
 	wasMirror  = `"` + machine.MirrorLabel + `" in oldObject.metadata.?labels.orValue({}) && "` + machine.SyncFinalizer + `" in oldObject.metadata.?finalizers.orValue([])`
-	isTwin     = `object.metadata.name == params.metadata.name`
+	sameName   = `object.metadata.name == params.metadata.name`
 	asksCAPI   = `object.?spec.?authoritativeAPI.orValue("") == "ClusterAPI"`
 	oldCurrent = `oldObject.?status.?authoritativeAPI.orValue("")`
 	// oldSource is the API that is in charge, or was when the hand-over began.
@@ -28,8 +29,7 @@ const (
 
 // mirrors freezes what the sync would overwrite anyway, and what keeps a mirror from running.
 func (c Cluster) mirrors() []rule {
-	inCAPI := "this is a mirror; edit its twin in " + c.Namespaces.CAPI + ", or set spec.authoritativeAPI to MachineAPI first"
-	inMAPI := "this is a mirror; edit its twin in " + c.Namespaces.MAPI + ", or set spec.authoritativeAPI to ClusterAPI there first"
+	inCAPI, inMAPI := c.editInstead()
 	sameSpec := sameBut("object.spec", "oldObject.spec", `["authoritativeAPI", "template"]`) + ` && (!has(dyn(oldObject.spec).template) || ` +
 		sameBut("dyn(object.spec).template", "dyn(oldObject.spec).template", `["spec"]`) + " && " +
 		sameBut("dyn(object.spec).template.spec", "dyn(oldObject.spec).template.spec", `["authoritativeAPI"]`) + ")"
@@ -52,6 +52,28 @@ func (c Cluster) mirrors() []rule {
 		checks: []admissionv1.Validation{check(isPaused+` && "`+machine.MirrorLabel+`" in object.metadata.?labels.orValue({})`,
 			"The pause and the mirror label must stay, or two controllers would run the instance; set spec.authoritativeAPI to ClusterAPI on the Machine in "+c.Namespaces.MAPI)},
 	}}
+}
+
+func (c Cluster) editInstead() (inCAPI, inMAPI string) {
+	return "this is a mirror; edit its twin in " + c.Namespaces.CAPI + ", or set spec.authoritativeAPI to MachineAPI first",
+		"this is a mirror; edit its twin in " + c.Namespaces.MAPI + ", or set spec.authoritativeAPI to ClusterAPI there first"
+}
+
+// scaling denies what the sync would undo unseen. A Scale says nothing of its set, so the sets are the parameters.
+func (c Cluster) scaling() []rule {
+	deny := func(name, namespace string, version schema.GroupVersion, isMirror, advice string) rule {
+		return rule{
+			name: name, namespace: namespace, version: version, resources: []string{"machinesets/scale"}, operations: onUpdate,
+			params: version.WithKind(machine.KindMachineSet), paramsNamespace: namespace, failsOpen: true,
+			when:   []string{sameName, strings.ReplaceAll(isMirror, "oldObject", "params"), c.byUser()},
+			checks: []admissionv1.Validation{check("object.?spec.?replicas.orValue(0) == oldObject.?spec.?replicas.orValue(0)", "The set cannot be scaled: "+advice)},
+		}
+	}
+	inCAPI, inMAPI := c.editInstead()
+	return []rule{
+		deny("machine-api-scale", c.Namespaces.MAPI, mapiv1.GroupVersion, oldSource+` == "ClusterAPI"`, inCAPI),
+		deny("cluster-api-scale", c.Namespaces.CAPI, capiv1.GroupVersion, wasMirror, inMAPI),
+	}
 }
 
 // sameBut compares two objects but for some fields. A typed client writes an absent object as an empty one.
@@ -90,12 +112,12 @@ func (c Cluster) creation() []rule {
 		name := strings.ToLower(kind)
 		rules = append(rules, rule{
 			name: "machine-api-new-" + name, namespace: c.Namespaces.MAPI, version: mapiv1.GroupVersion, resources: []string{name + "s"}, operations: onCreate,
-			marked: metav1.LabelSelectorOpDoesNotExist, twin: capiv1.GroupVersion.WithKind(kind), twinNamespace: c.Namespaces.CAPI,
-			when: []string{isTwin}, checks: []admissionv1.Validation{check(asksCAPI, mustAskCAPI)},
+			marked: metav1.LabelSelectorOpDoesNotExist, params: capiv1.GroupVersion.WithKind(kind), paramsNamespace: c.Namespaces.CAPI,
+			when: []string{sameName}, checks: []admissionv1.Validation{check(asksCAPI, mustAskCAPI)},
 		}, rule{
 			name: "cluster-api-new-" + name, namespace: c.Namespaces.CAPI, version: capiv1.GroupVersion, resources: []string{name + "s"}, operations: onCreate,
-			marked: metav1.LabelSelectorOpDoesNotExist, twin: mapiv1.GroupVersion.WithKind(kind), twinNamespace: c.Namespaces.MAPI,
-			when: []string{isTwin}, variables: []admissionv1.Variable{{Name: "byUser", Expression: c.byUser()}, {Name: "inCAPI", Expression: `params.?status.?authoritativeAPI.orValue("") == "ClusterAPI"`}},
+			marked: metav1.LabelSelectorOpDoesNotExist, params: mapiv1.GroupVersion.WithKind(kind), paramsNamespace: c.Namespaces.MAPI,
+			when: []string{sameName}, variables: []admissionv1.Variable{{Name: "byUser", Expression: c.byUser()}, {Name: "inCAPI", Expression: `params.?status.?authoritativeAPI.orValue("") == "ClusterAPI"`}},
 			checks: []admissionv1.Validation{
 				check("!variables.byUser || variables.inCAPI || "+isPaused, mustPause),
 				check(`!variables.byUser || !variables.inCAPI || `+hasCondition("params", "Paused"), "The Machine API's object of this name has not reported Paused; wait until it has"),
