@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	configv1 "github.com/openshift/api/config/v1"
-	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -59,8 +58,7 @@ func (s *subject) tendFleet(ctx context.Context) {
 	})
 	s.measure(ctx, "delete every Machine", func(ctx context.Context) error {
 		_, workers, err := f.Everything(ctx)
-		var deleters errgroup.Group
-		deleters.SetLimit(8)
+		deleters := cluster.Workers()
 		for _, worker := range workers {
 			deleters.Go(func() error { return f.Delete(ctx, worker) })
 		}
@@ -72,8 +70,7 @@ func (s *subject) tendFleet(ctx context.Context) {
 }
 
 func (s *subject) groupNodes(ctx context.Context, count int) {
-	var creators errgroup.Group
-	creators.SetLimit(8)
+	creators := cluster.Workers()
 	for i := range count {
 		creators.Go(func() error { return s.Create(ctx, sites.Node(fmt.Sprint("node-", i), "all")) })
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -48,8 +47,7 @@ func (m *machines) floor(ctx context.Context) {
 		return err
 	})
 	m.measure(ctx, "mirror", func(ctx context.Context) error {
-		var workers errgroup.Group
-		workers.SetLimit(8)
+		workers := cluster.Workers()
 		for _, writes := range all {
 			workers.Go(func() error { return writes.send(ctx, c) })
 		}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -66,8 +65,7 @@ func togetherWorkload(ctx context.Context, all *results) error {
 // addUnrelated adds other people's Secrets, ConfigMaps, Pods and Deployments.
 func (s *subject) addUnrelated(ctx context.Context) error {
 	const namespace = "others"
-	var creators errgroup.Group
-	creators.SetLimit(8)
+	creators := cluster.Workers()
 	err := s.EnsureNamespaces(ctx, namespace)
 	content := map[string]string{"content": strings.Repeat("x", 4096)}
 	for i := range unrelatedOfEachKind {

@@ -17,6 +17,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	cpmsv1 "github.com/openshift/api/machine/v1"
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -199,6 +200,13 @@ func (c *Cluster) EnsureNamespaces(ctx context.Context, names ...string) error {
 		}
 	}
 	return nil
+}
+
+// Workers returns a group that sends as many requests at once as Keelson does by default.
+func Workers() *errgroup.Group {
+	group := &errgroup.Group{}
+	group.SetLimit(8)
+	return group
 }
 
 // CreateWithStatus creates objects and then writes the status that they were given.

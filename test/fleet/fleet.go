@@ -12,7 +12,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	cpmsv1 "github.com/openshift/api/machine/v1"
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
-	"golang.org/x/sync/errgroup"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -294,8 +293,7 @@ func (f Fleet) AddSet(ctx context.Context, set *mapiv1.MachineSet) error {
 	if err := f.CreateWithStatus(ctx, set); err != nil {
 		return err
 	}
-	var group errgroup.Group
-	group.SetLimit(8)
+	group := cluster.Workers()
 	for i := range *set.Spec.Replicas {
 		group.Go(func() error { return f.CreateWithStatus(ctx, f.Machine(fmt.Sprintf("%s-%d", set.Name, i), set)) })
 	}
@@ -305,8 +303,7 @@ func (f Fleet) AddSet(ctx context.Context, set *mapiv1.MachineSet) error {
 // Request sets spec.authoritativeAPI on MAPI Machines or sets, as a user would.
 func (f Fleet) Request(ctx context.Context, authority mapiv1.MachineAuthority, objects ...client.Object) error {
 	patch := client.RawPatch("application/merge-patch+json", fmt.Appendf(nil, `{"spec": {"authoritativeAPI": %q}}`, authority))
-	var group errgroup.Group
-	group.SetLimit(8)
+	group := cluster.Workers()
 	for _, object := range objects {
 		group.Go(func() error { return f.Patch(ctx, object, patch) })
 	}

@@ -5,10 +5,11 @@ import (
 	"path"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/keelson-operator/keelson/test/cluster"
 )
 
 // Unconvertible returns a set whose workers are behind a load balancer, which Cluster API cannot express.
@@ -26,8 +27,7 @@ func (f Fleet) AddNodes(ctx context.Context) error {
 	if err := f.List(ctx, &machines, client.InNamespace(f.MAPI)); err != nil {
 		return err
 	}
-	var group errgroup.Group
-	group.SetLimit(8)
+	group := cluster.Workers()
 	for _, m := range machines.Items {
 		if m.Spec.ProviderID == nil {
 			continue
