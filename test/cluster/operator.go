@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/keelson-operator/keelson/internal/manager"
 )
@@ -103,6 +104,30 @@ func (o *Operator) Settle() Requests {
 	requests, err := untilQuiet(ctx, quietSpell, func() (Requests, error) { return o.Take(), nil })
 	Must(o.t, err)
 	return requests
+}
+
+// Passes waits until no pass of a reconciler follows the last, and returns how many there have been in this process.
+func (o *Operator) Passes(reconciler string) (passes float64) {
+	o.t.Helper()
+	Eventually(o.t, func() error {
+		passes = o.passes(reconciler)
+		o.Settle()
+		return Expect(o.passes(reconciler) == passes, "passes go on")
+	})
+	return passes
+}
+
+func (o *Operator) passes(reconciler string) (total float64) {
+	families, err := metrics.Registry.Gather()
+	Must(o.t, err)
+	for _, family := range families {
+		for _, series := range family.GetMetric() {
+			if family.GetName() == "controller_runtime_reconcile_total" && series.GetLabel()[0].GetValue() == reconciler {
+				total += series.GetCounter().GetValue()
+			}
+		}
+	}
+	return total
 }
 
 // Take returns the requests since the last Settle or Take.

@@ -182,6 +182,23 @@ func TestBlockedHandOversAndMissingUserDataShow(t *testing.T) {
 	s.awaitCondition("MachineHandOverDegraded", "False", "")
 }
 
+func TestAWorkersChangeDoesNotWakeTheControllerButAMastersDoes(t *testing.T) {
+	s := healthy(t)
+	worker, master := s.Machine("worker", nil), s.Master("master-0")
+	s.Add(worker, master)
+	s.start().AwaitSettled(mapiv1.MachineAuthorityMachineAPI, worker)
+	const edit = `{"spec": {"providerSpec": {"value": {"tags": [{"name": "rack", "value": "7"}]}}}}`
+
+	before := s.keelson.Passes("cluster")
+	s.Edit(worker, edit)
+	s.AwaitSettled(mapiv1.MachineAuthorityMachineAPI, worker)
+	s.Check(s.keelson.Passes("cluster") == before, "a worker's edit woke it")
+	s.Edit(master, edit)
+	cluster.Eventually(t, func() error {
+		return cluster.Expect(s.keelson.Passes("cluster") > before, "a master's edit did not wake it")
+	})
+}
+
 func TestTheInstallersConditionsAreLeftToItUntilItIsStopped(t *testing.T) {
 	s := healthy(t)
 	s.Must(s.EnsureNamespaces(t.Context(), s.Settings().OperatorNamespace))

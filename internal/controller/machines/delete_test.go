@@ -2,6 +2,7 @@ package machines_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
@@ -116,8 +117,11 @@ func TestLoneObjectsAreAlwaysReleased(t *testing.T) {
 	for _, leftover := range leftovers {
 		s.Remove(leftover)
 	}
+	logged := len(s.keelson.Log())
 	s.keelson.Start()
 	s.AwaitGone(append(leftovers, s.InfraMachine(m.Name))...)
+	s.keelson.Settle()
+	s.Check(!strings.Contains(s.keelson.Log()[logged:], "Reconciler error"), "a release that worked was reported as a failure")
 }
 
 func TestAMachineUnderClusterAPIWithNoTwinCanBeDeleted(t *testing.T) {
@@ -146,6 +150,16 @@ func TestDeletingASetTakesItsTwinAndTemplates(t *testing.T) {
 			s.Check(len(s.templates()) == 0, "got %v", s.templates())
 		})
 	}
+}
+
+func TestASetOutlastsATemplateThatCannotBeDeleted(t *testing.T) {
+	s, set := withSet(t)
+	mend := s.failTwice(func(r cluster.Request) bool { return r.Verb == "delete" && r.Resource == "awsmachinetemplates" }, func() { s.Remove(set) })
+	s.Check(s.exists(set), "the set has gone, and nothing would collect its template")
+	s.keelson.AwaitLog("Reconciler error")
+	mend()
+	s.AwaitGone(set)
+	s.Check(len(s.templates()) == 0, "got %v", s.templates())
 }
 
 func TestDeletingTheMirrorOfAClusterAPISetOnlyDetachesIt(t *testing.T) {

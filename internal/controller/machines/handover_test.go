@@ -126,6 +126,23 @@ func TestAHandOverSurvivesAFailureAtEveryWrite(t *testing.T) {
 	s.untouched()
 }
 
+func TestAHandOverIsNotCommittedUntilTheNewSideRuns(t *testing.T) {
+	t.Parallel()
+	for _, resource := range []string{"machines", "awsmachines"} {
+		t.Run(resource, func(t *testing.T) {
+			s, m := withMachine(t)
+			s.keelson.Settle()
+			mend := s.failTwice(func(r cluster.Request) bool {
+				return r.Verb == "patch" && r.Namespace == s.CAPI && r.Resource == resource && r.Subresource == ""
+			}, func() { s.Must(s.Request(t.Context(), underCAPI, m)) })
+			s.Check(s.exists(m) && m.Status.AuthoritativeAPI == mapiv1.MachineAuthorityMigrating, "with its twin paused, it is under %s", m.Status.AuthoritativeAPI)
+			mend()
+			s.AwaitSettled(underCAPI, m)
+			s.awaitRunning(m.Name)
+		})
+	}
+}
+
 func TestAMachineWithNoInstanceYetIsNotHandedOver(t *testing.T) {
 	s := newScene(t)
 	s.settings.StuckAfter = time.Millisecond

@@ -3,6 +3,7 @@ package machines_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -112,6 +113,22 @@ func (s *scene) quiet() {
 	if writes := s.keelson.Restart().Writes(); len(writes) > 0 {
 		s.T.Fatalf("a restart wrote:%s", writes)
 	}
+}
+
+// failTwice has some requests fail until mend is called, and returns once what start set off has tried again.
+func (s *scene) failTwice(matches func(cluster.Request) bool, start func()) (mend func()) {
+	s.T.Helper()
+	var failures atomic.Int32
+	s.keelson.Intercept(func(r cluster.Request) *http.Response {
+		if !matches(r) {
+			return nil
+		}
+		failures.Add(1)
+		return cluster.Answer(http.StatusServiceUnavailable)
+	})
+	start()
+	cluster.Eventually(s.T, func() error { return cluster.Expect(failures.Load() >= 2, "it was not tried again") })
+	return func() { s.keelson.Intercept(nil) }
 }
 
 // awaitCondition waits for a condition's reason, and texts in its message.
