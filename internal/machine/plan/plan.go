@@ -2,12 +2,13 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine"
@@ -63,15 +64,7 @@ func Make(fleet *Fleet, to lifecycle.API) []Item {
 		objects = append(objects, &fleet.Machines[i])
 	}
 	items := make([]Item, len(objects))
-	var workers sync.WaitGroup
-	for worker, count := 0, runtime.GOMAXPROCS(0); worker < count; worker++ {
-		workers.Go(func() {
-			for i := worker; i < len(objects); i += count {
-				items[i] = p.judge(objects[i], to)
-			}
-		})
-	}
-	workers.Wait()
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(objects), func(i int) { items[i] = p.judge(objects[i], to) })
 
 	items = append(items, p.withoutTwins(items)...)
 	slices.SortFunc(items, func(a, b Item) int {
