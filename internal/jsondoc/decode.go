@@ -159,6 +159,7 @@ func describe(shape reflect.Type) string {
 type namedField struct {
 	name  string
 	shape reflect.Type
+	index []int
 }
 
 var fieldCache sync.Map
@@ -173,11 +174,24 @@ func fieldsOf(shape reflect.Type) []namedField {
 	for field := range shape.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if name == "" && field.Anonymous {
-			fields = append(fields, fieldsOf(field.Type)...)
+			for _, inlined := range fieldsOf(field.Type) {
+				inlined.index = slices.Concat(field.Index, inlined.index)
+				fields = append(fields, inlined)
+			}
 		} else {
-			fields = append(fields, namedField{name, field.Type})
+			fields = append(fields, namedField{name, field.Type, field.Index})
 		}
 	}
 	fieldCache.Store(shape, fields)
 	return fields
+}
+
+// FieldByName returns the field of a struct that has a JSON name, or the zero Value.
+func FieldByName(object reflect.Value, name string) reflect.Value {
+	for _, field := range fieldsOf(object.Type()) {
+		if field.name == name {
+			return object.FieldByIndex(field.index)
+		}
+	}
+	return reflect.Value{}
 }

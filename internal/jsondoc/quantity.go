@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -42,9 +44,40 @@ func isOutsized(text []byte) bool {
 // Stalls reports whether a document must be kept from a decoder, because it may give one of T's quantities such a number.
 // Decode sees to that itself. A number without quotes has been through a float64 by now, and does no harm.
 func Stalls[T any](raw []byte, match KeyMatch) bool {
+	if !holdsQuantity(reflect.TypeFor[T]()) {
+		return false
+	}
 	for text := range bytes.SplitSeq(raw, []byte(`"`)) {
 		if isOutsized(text) {
 			return !explain(raw, reflect.TypeFor[T](), match, new(finding.List).At(""))
+		}
+	}
+	return false
+}
+
+var quantityCache sync.Map
+
+func holdsQuantity(shape reflect.Type) bool {
+	holds, known := quantityCache.Load(shape)
+	if !known {
+		holds = reachesQuantity(shape, nil)
+		quantityCache.Store(shape, holds)
+	}
+	return holds == true
+}
+
+func reachesQuantity(shape reflect.Type, above []reflect.Type) bool {
+	switch kind := shape.Kind(); {
+	case shape == reflect.TypeFor[resource.Quantity]():
+		return true
+	case slices.Contains(above, shape):
+	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Map:
+		return reachesQuantity(shape.Elem(), append(above, shape))
+	case kind == reflect.Struct:
+		for field := range shape.Fields() {
+			if reachesQuantity(field.Type, append(above, shape)) {
+				return true
+			}
 		}
 	}
 	return false

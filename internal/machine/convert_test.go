@@ -21,7 +21,7 @@ import (
 
 var (
 	offline   = fleet.Fleet{Namespaces: fleet.DefaultNamespaces}
-	converter = machine.Converter{Platform: aws.Platform{}, Namespaces: offline.Namespaces, Cluster: machine.Cluster{Name: fleet.Name, Infrastructure: fleet.Infrastructure()}}
+	converter = machine.Converter{Platform: aws.Platform, Namespaces: offline.Namespaces, Cluster: machine.Cluster{Name: fleet.Name, Infrastructure: fleet.Infrastructure()}}
 )
 
 func same[T any](t *testing.T, got, want T) {

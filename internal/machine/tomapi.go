@@ -142,33 +142,36 @@ func (c Converter) templateToMAPI(from capiSource, into *mapiv1.MachineTemplateS
 	into.Spec.LifecycleHooks = hooksToMAPI(from.meta.Annotations, into.Spec.LifecycleHooks, from.atMeta.Child("annotations"))
 	into.Spec.Taints = taintsToMAPI(from.spec.Taints, into.Spec.Taints, from.atSpec.Child("taints"))
 
-	instance := c.Platform.ToMAPI(CAPIInstance{
+	source := CAPIInstance{
 		Name:           from.name,
 		Spec:           from.infraSpec,
 		FailureDomain:  from.spec.FailureDomain,
 		UserDataSecret: ptr.Deref(from.spec.Bootstrap.DataSecretName, ""),
 		ControlPlane:   into.Labels[RoleLabel] == ControlPlaneRole,
-	}, c.Cluster, c.fields(found, from.atInfra, from.atSpec.Child("providerID")))
+	}
+	instance := c.Platform.ToMAPI(source, c.Cluster, c.fields(found, from.atInfra, from.atSpec.Child("providerID")))
 
 	if id := cmp.Or(from.spec.ProviderID, instance.ProviderID); id != ptr.Deref(into.Spec.ProviderID, "") {
 		into.Spec.ProviderID = NilIfZero(id)
 	}
-	if written := into.Spec.ProviderSpec.Value; written == nil || !c.meansTheSame(written.Raw, instance) {
+	if written := into.Spec.ProviderSpec.Value; written == nil || !c.meansTheSame(written.Raw, source, instance) {
 		into.Spec.ProviderSpec.Value = &runtime.RawExtension{Raw: instance.ProviderSpec}
 	}
 	return instance
 }
 
-// meansTheSame compares a providerSpec as a user wrote it with a generated one, by converting both.
-func (c Converter) meansTheSame(written json.RawMessage, generated MAPIInstance) bool {
+// meansTheSame reports whether a providerSpec, as a user wrote it, converts to source or to what the generated one does.
+func (c Converter) meansTheSame(written json.RawMessage, source CAPIInstance, generated MAPIInstance) bool {
 	var found finding.List
-	at := c.fields(&found, found.At(""), found.At(""))
-	a := c.instanceToCAPI(MAPIInstance{ProviderSpec: written, ProviderID: generated.ProviderID, ControlPlane: generated.ControlPlane}, at)
-	if found.Refused() {
-		return false
+	convert := func(providerSpec json.RawMessage) CAPIInstance {
+		return c.instanceToCAPI(MAPIInstance{ProviderSpec: providerSpec, ProviderID: generated.ProviderID, ControlPlane: generated.ControlPlane},
+			c.fields(&found, found.At(""), found.At("")))
 	}
-	b := c.instanceToCAPI(MAPIInstance{ProviderSpec: generated.ProviderSpec, ProviderID: generated.ProviderID, ControlPlane: generated.ControlPlane}, at)
-	return bytes.Equal(a.Spec, c.Comparable(b.Spec, a.Spec)) && a.FailureDomain == b.FailureDomain && a.UserDataSecret == b.UserDataSecret
+	a := convert(written)
+	equals := func(b CAPIInstance) bool {
+		return a.FailureDomain == b.FailureDomain && a.UserDataSecret == b.UserDataSecret && bytes.Equal(a.Spec, c.Comparable(b.Spec, a.Spec))
+	}
+	return !found.Refused() && (equals(source) || equals(convert(generated.ProviderSpec)))
 }
 
 func checkCAPIOnly(spec *capiv1.MachineSpec, at finding.Field) {

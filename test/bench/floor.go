@@ -32,7 +32,7 @@ type mirrorWrites struct {
 
 // floor sends those writes from eight workers, with no operator.
 func (m *machines) floor(ctx context.Context) {
-	converter := machine.Converter{Platform: aws.Platform{}, Cluster: machine.Cluster{Name: fleet.Name}, Namespaces: m.fleet.Namespaces}
+	converter := machine.Converter{Platform: aws.Platform, Cluster: machine.Cluster{Name: fleet.Name}, Namespaces: m.fleet.Namespaces}
 	var all []mirrorWrites
 	for _, worker := range m.workers {
 		source, _ := worker.(*mapiv1.Machine)

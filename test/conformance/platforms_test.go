@@ -31,7 +31,7 @@ const (
 var api *cluster.Cluster
 
 func TestMain(m *testing.M) {
-	crds := []cluster.CRDs{cluster.OpenShiftConfig(), cluster.MachineAPI("TechPreviewNoUpgrade"), cluster.ClusterAPI(), cluster.Provider("aws", aws.Platform{})}
+	crds := []cluster.CRDs{cluster.OpenShiftConfig(), cluster.MachineAPI("TechPreviewNoUpgrade"), cluster.ClusterAPI(), cluster.Provider("aws", aws.Platform)}
 	for _, c := range cases {
 		crds = append(crds, cluster.Provider(c.Folder, c.Platform))
 	}

@@ -41,11 +41,11 @@ const (
 var DefaultNamespaces = machine.Namespaces{MAPI: machine.DefaultMAPIManagedNamespace, CAPI: machine.DefaultManagedNamespace}
 
 // Kinds are the provider's.
-var Kinds = aws.Platform{}.Traits().Kinds
+var Kinds = aws.Platform.Traits().Kinds
 
 // CRDs are those of a Tech Preview cluster on AWS.
 func CRDs() []cluster.CRDs {
-	return []cluster.CRDs{cluster.OpenShiftConfig(), cluster.MachineAPI("TechPreviewNoUpgrade"), cluster.ClusterAPI(), cluster.Provider("aws", aws.Platform{})}
+	return []cluster.CRDs{cluster.OpenShiftConfig(), cluster.MachineAPI("TechPreviewNoUpgrade"), cluster.ClusterAPI(), cluster.Provider("aws", aws.Platform)}
 }
 
 // Infrastructure returns the cluster's Infrastructure.

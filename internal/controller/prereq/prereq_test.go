@@ -89,7 +89,7 @@ func waitsForEachThing(f *fleet.Test) {
 	keelson.AwaitLog(`platform \"None\" is not supported`)
 	f.EditStatus(infrastructure, `{"platformStatus": {"type": "AWS"}}`)
 	keelson.AwaitLog("AWSMachine.infrastructure.cluster.x-k8s.io/v1beta2 is not served")
-	f.Must(api.Install(cluster.ClusterAPI(), cluster.Provider("aws", aws.Platform{})))
+	f.Must(api.Install(cluster.ClusterAPI(), cluster.Provider("aws", aws.Platform)))
 	f.Must(f.AddCluster(f.T.Context()))
 	f.AwaitSettled(underMAPI, addMachine(f, "first"))
 }

@@ -21,7 +21,7 @@ import (
 var (
 	offline = fleet.Fleet{Namespaces: fleet.DefaultNamespaces}
 	around  = pair.Surroundings{
-		Converter: machine.Converter{Platform: aws.Platform{}, Namespaces: offline.Namespaces, Cluster: machine.Cluster{Name: fleet.Name, InfraClusterSpec: []byte(`{}`)}},
+		Converter: machine.Converter{Platform: aws.Platform, Namespaces: offline.Namespaces, Cluster: machine.Cluster{Name: fleet.Name, InfraClusterSpec: []byte(`{}`)}},
 		Cluster:   &capiv1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: fleet.Name, UID: "cluster"}},
 	}
 )

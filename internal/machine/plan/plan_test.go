@@ -17,7 +17,7 @@ import (
 	"github.com/keelson-operator/keelson/test/fleet"
 )
 
-type vetoing struct{ aws.Platform }
+type vetoing struct{ machine.Platform }
 
 func (v vetoing) ToCAPI(from machine.MAPIInstance, cluster machine.Cluster, at machine.Fields) machine.CAPIInstance {
 	instance := v.Platform.ToCAPI(from, cluster, at)
@@ -53,11 +53,11 @@ func outcomes(items []plan.Item) (all []string) {
 }
 
 func TestAVetoBlocksMachinesAndTheirSetButNotAnEmptyOne(t *testing.T) {
-	expect(t, outcomes(plan.Make(twoSets(vetoing{}), lifecycle.ClusterAPI)), "[empty:moves w:blocked master:skipped w-0:blocked w-1:blocked w-2:blocked]")
+	expect(t, outcomes(plan.Make(twoSets(vetoing{aws.Platform}), lifecycle.ClusterAPI)), "[empty:moves w:blocked master:skipped w-0:blocked w-1:blocked w-2:blocked]")
 }
 
 func TestAMachineWithNoInstanceYetHoldsBackItsWholeSet(t *testing.T) {
-	f := twoSets(aws.Platform{})
+	f := twoSets(aws.Platform)
 	f.Machines[2].Spec.ProviderID, f.Machines[2].Status.Phase = nil, new(mapiv1.PhaseProvisioning)
 	items := plan.Make(f, lifecycle.ClusterAPI)
 	expect(t, outcomes(items), "[empty:moves w:blocked master:skipped w-0:moves w-1:blocked w-2:moves]")
@@ -65,7 +65,7 @@ func TestAMachineWithNoInstanceYetHoldsBackItsWholeSet(t *testing.T) {
 }
 
 func TestASelectorLeavesASetBehindWithAnyOfItsMachines(t *testing.T) {
-	f := twoSets(aws.Platform{})
+	f := twoSets(aws.Platform)
 	f.Machines[2].Labels["keep"] = "true"
 	selector, _ := labels.Parse("keep!=true")
 	items, err := plan.Selection{Selector: selector}.Of(plan.Make(f, lifecycle.ClusterAPI))
@@ -74,7 +74,7 @@ func TestASelectorLeavesASetBehindWithAnyOfItsMachines(t *testing.T) {
 }
 
 func TestWhatIsUnderWayGoesFirstThenACanaryAndLastTheSets(t *testing.T) {
-	f := twoSets(aws.Platform{})
+	f := twoSets(aws.Platform)
 	f.Machines[3].Spec.AuthoritativeAPI = mapiv1.MachineAuthorityClusterAPI
 	items := plan.Make(f, lifecycle.ClusterAPI)
 	var order []string

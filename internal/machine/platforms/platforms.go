@@ -24,7 +24,7 @@ import (
 // All returns every adapter.
 func All() []machine.Platform {
 	return []machine.Platform{
-		aws.Platform{},
+		aws.Platform,
 		azure.Platform,
 		baremetal.Platform,
 		gcp.Platform,

@@ -17,7 +17,7 @@ import (
 	"github.com/keelson-operator/keelson/internal/machine/infra"
 )
 
-// Of makes a machine.Platform of a mapping between Config, a providerSpec, and Spec, an InfraMachine's spec.
+// Of is a mapping between Config, a providerSpec, and Spec, an InfraMachine's spec.
 type Of[Config, Spec any] struct {
 	// Facts are the Traits, but for CAPIOnlyFields, which follow from CAPIOnly.
 	Facts machine.Traits
@@ -41,26 +41,28 @@ type Of[Config, Spec any] struct {
 	Cluster func(*Config, machine.ClusterSource, finding.Field) machine.ClusterObjects
 }
 
-// Traits implements machine.Platform.
-func (a *Of[Config, Spec]) Traits() machine.Traits {
-	traits := a.Facts
-	traits.CAPIOnlyFields = a.CAPIOnly.forbidden()
-	return traits
+// New makes a machine.Platform of a mapping.
+func New[Config, Spec any](a Of[Config, Spec]) machine.Platform {
+	a.Facts.CAPIOnlyFields = a.CAPIOnly.forbidden()
+	a.MAPIOnly = append(a.MAPIOnly, Gap{Path: "metadata"})
+	a.UserDataField = cmp.Or(a.UserDataField, "userDataSecret")
+	if a.Defaults == nil {
+		a.Defaults = func(*Spec) {}
+	}
+	return &a
 }
+
+// Traits implements machine.Platform.
+func (a *Of[Config, Spec]) Traits() machine.Traits { return a.Facts }
 
 // Normalize implements machine.Platform.
 func (a *Of[Config, Spec]) Normalize(raw json.RawMessage) json.RawMessage {
 	if jsondoc.Stalls[Spec](raw, jsondoc.AnyCase) {
 		return raw
 	}
-	return jsondoc.Encode(a.withDefaults(jsondoc.Lenient[Spec](raw)))
-}
-
-func (a *Of[Config, Spec]) withDefaults(spec Spec) Spec {
-	if a.Defaults != nil {
-		a.Defaults(&spec)
-	}
-	return spec
+	spec := jsondoc.Lenient[Spec](raw)
+	a.Defaults(&spec)
+	return jsondoc.Encode(&spec)
 }
 
 func (a *Of[Config, Spec]) decode(raw json.RawMessage, at finding.Field) (*Config, bool) {
@@ -71,8 +73,6 @@ func (a *Of[Config, Spec]) decode(raw json.RawMessage, at finding.Field) (*Confi
 	return config, jsondoc.Decode(raw, config, jsondoc.AnyCase, at)
 }
 
-func (a *Of[Config, Spec]) userDataField() string { return cmp.Or(a.UserDataField, "userDataSecret") }
-
 // ToCAPI implements machine.Platform.
 func (a *Of[Config, Spec]) ToCAPI(from machine.MAPIInstance, known machine.Cluster, fields machine.Fields) machine.CAPIInstance {
 	at := fields.Spec
@@ -80,27 +80,28 @@ func (a *Of[Config, Spec]) ToCAPI(from machine.MAPIInstance, known machine.Clust
 	if !ok {
 		return machine.CAPIInstance{}
 	}
-	// Encoded again, every key has its proper case.
-	written := jsondoc.Tree(config)
-	a.MAPIOnly.cut(written, at, "Cluster API")
-	Gaps{{Path: "metadata"}}.cut(written, at, "Cluster API")
-	if kind, _ := written["kind"].(string); kind != "" && kind != a.Facts.ProviderSpecKind {
+	written := viewOf(config)
+	a.MAPIOnly.report(written, at, "Cluster API")
+	if kind := written.text("kind"); kind != "" && kind != a.Facts.ProviderSpecKind {
 		at.Child("kind").RefuseValue(kind, a.Facts.ProviderSpecKind)
 	}
 	if name := secretName(written, "credentialsSecret", at); name != "" && name != a.CredentialsSecret.Name {
 		at.Child("credentialsSecret.name").Refuse(finding.UnsupportedField, "Cluster API has one identity for the whole cluster", "use "+a.CredentialsSecret.Name)
 	}
+	userData := secretName(written, a.UserDataField, at)
 
-	f := &Forward{MAPIInstance: from, Cluster: known, At: at}
-	spec := a.withDefaults(a.Forward(config, f))
+	f := &Forward{MAPIInstance: from, Cluster: known, At: at, AtProviderID: fields.ProviderID}
+	spec := a.Forward(config, f)
+	a.Defaults(&spec)
 	return machine.CAPIInstance{
-		Spec: jsondoc.Encode(spec), Name: from.Name, ControlPlane: from.ControlPlane, UserDataSecret: secretName(written, a.userDataField(), at),
+		Spec: jsondoc.Encode(&spec), Name: from.Name, ControlPlane: from.ControlPlane, UserDataSecret: userData,
 		FailureDomain: f.FailureDomain, ClusterSpec: f.ClusterSpec, Veto: f.veto,
 	}
 }
 
-func secretName(providerSpec map[string]any, field string, at finding.Field) string {
-	secret := jsondoc.Lenient[corev1.SecretReference](jsondoc.Encode(providerSpec[field]))
+func secretName(providerSpec view, field string, at finding.Field) string {
+	written := providerSpec.child(field)
+	secret := corev1.SecretReference{Name: written.text("name"), Namespace: written.text("namespace")}
 	CheckNamespace(secret, at.Child(field))
 	return secret.Name
 }
@@ -114,34 +115,40 @@ func CheckNamespace(secret corev1.SecretReference, at finding.Field) {
 
 // ToMAPI implements machine.Platform.
 func (a *Of[Config, Spec]) ToMAPI(from machine.CAPIInstance, known machine.Cluster, fields machine.Fields) machine.MAPIInstance {
-	raw := from.Spec
-	if tree := jsondoc.Tree(raw); tree != nil {
-		a.CAPIOnly.cut(tree, fields.Spec, "the Machine API")
-		raw = jsondoc.Encode(tree)
-	}
-	var spec Spec
-	if !jsondoc.Decode(raw, &spec, jsondoc.ExactCase, fields.Spec) {
+	spec, ok := a.decodeSpec(from.Spec, fields.Spec)
+	if !ok {
 		return machine.MAPIInstance{}
 	}
-	b := &Back{CAPIInstance: from, Cluster: known, At: fields.Spec, AtCluster: fields.Cluster, ProviderID: providerIDOf(raw)}
-	written := jsondoc.Tree(a.Back(new(a.withDefaults(spec)), b))
-	written["apiVersion"], written["kind"] = a.APIVersion, a.Facts.ProviderSpecKind
-	if a.CredentialsSecret.Name != "" {
-		written["credentialsSecret"] = a.CredentialsSecret
-	}
-	if from.UserDataSecret != "" {
-		written[a.userDataField()] = corev1.SecretReference{Name: from.UserDataSecret}
-	}
+	a.Defaults(&spec)
+	b := &Back{CAPIInstance: from, Cluster: known, At: fields.Spec, AtCluster: fields.Cluster, ProviderID: viewOf(&spec).text("providerID")}
+	config := a.Back(&spec, b)
+	written := viewOf(&config)
+	written.setText("apiVersion", a.APIVersion)
+	written.setText("kind", a.Facts.ProviderSpecKind)
+	written.child("credentialsSecret").setText("name", a.CredentialsSecret.Name)
+	written.child("credentialsSecret").setText("namespace", a.CredentialsSecret.Namespace)
+	written.child(a.UserDataField).setText("name", from.UserDataSecret)
 	return machine.MAPIInstance{
-		ProviderSpec: jsondoc.Encode(written), ProviderID: b.ProviderID, Name: from.Name, ControlPlane: from.ControlPlane,
+		ProviderSpec: jsondoc.Encode(&config), ProviderID: b.ProviderID, Name: from.Name, ControlPlane: from.ControlPlane,
 		InstanceType: b.InstanceType, Region: b.Region, Zone: b.Zone,
 	}
 }
 
-func providerIDOf(spec json.RawMessage) string {
-	return jsondoc.Lenient[struct {
-		ProviderID string `json:"providerID"`
-	}](spec).ProviderID
+// decodeSpec reports the fields that only Cluster API has. It takes the document apart only if Spec lacks some.
+func (a *Of[Config, Spec]) decodeSpec(raw json.RawMessage, at finding.Field) (Spec, bool) {
+	var whole, rest Spec
+	var strays finding.List
+	if jsondoc.Decode(raw, &whole, jsondoc.ExactCase, strays.At("")); len(strays) == 0 {
+		a.CAPIOnly.report(viewOf(&whole), at, "the Machine API")
+		return whole, true
+	}
+	if tree := jsondoc.Tree(raw); tree != nil {
+		a.CAPIOnly.report(viewOf(&tree), at, "the Machine API")
+		a.CAPIOnly.cut(viewOf(&tree), at)
+		raw = jsondoc.Encode(tree)
+	}
+	ok := jsondoc.Decode(raw, &rest, jsondoc.ExactCase, at)
+	return rest, ok
 }
 
 // InfraCluster implements machine.Platform.

@@ -23,7 +23,7 @@ type Forward struct {
 	machine.MAPIInstance
 	Cluster machine.Cluster
 	// At is the providerSpec.
-	At finding.Field
+	At, AtProviderID finding.Field
 
 	// The mapping fills these in.
 	FailureDomain string

@@ -2,9 +2,7 @@ package adapter
 
 import (
 	"cmp"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/keelson-operator/keelson/internal/finding"
@@ -49,32 +47,23 @@ func (g Gaps) forbidden() []string {
 	return paths
 }
 
-// cut takes the fields out of a document, and reports each that says anything.
-func (g Gaps) cut(document map[string]any, at finding.Field, otherAPI string) {
+// report records each field of a document that says anything.
+func (g Gaps) report(document view, at finding.Field, otherAPI string) {
 	for _, gap := range g {
-		gap.cut(document, gap.Path, at, otherAPI)
+		document.visit(gap.Path, at, func(holder view, name string, at finding.Field) {
+			if !holder.child(name).isUnset() {
+				gap.report(at, otherAPI)
+			}
+		})
 	}
 }
 
-func (g Gap) cut(node any, below string, at finding.Field, otherAPI string) {
-	fields, _ := node.(map[string]any)
-	step, rest, descends := strings.Cut(below, ".")
-	name, isList := strings.CutSuffix(step, "[]")
-	value, given := fields[name]
-	switch {
-	case !given:
-	case isList:
-		items, _ := value.([]any)
-		for i, item := range items {
-			g.cut(item, rest, at.Child(name).Index(i), otherAPI)
-		}
-	case descends:
-		g.cut(value, rest, at.Child(name), otherAPI)
-	default:
-		delete(fields, name)
-		if !isUnset(value) {
-			g.report(at.Child(name), otherAPI)
-		}
+// cut takes the fields out of decoded JSON.
+func (g Gaps) cut(document view, at finding.Field) {
+	for _, gap := range g {
+		document.visit(gap.Path, at, func(holder view, name string, _ finding.Field) {
+			holder.SetMapIndex(reflect.ValueOf(name), reflect.Value{})
+		})
 	}
 }
 
@@ -83,16 +72,5 @@ func (g Gap) report(at finding.Field, otherAPI string) {
 		at.Warn(finding.DroppedField, g.Why, g.Fix)
 	} else {
 		at.Refuse(finding.UnsupportedField, cmp.Or(g.Why, otherAPI+" cannot express this"), cmp.Or(g.Fix, "remove it"))
-	}
-}
-
-func isUnset(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		return !slices.ContainsFunc(slices.Collect(maps.Values(value)), func(field any) bool { return !isUnset(field) })
-	case []any:
-		return len(value) == 0
-	default:
-		return value == nil || reflect.ValueOf(value).IsZero()
 	}
 }

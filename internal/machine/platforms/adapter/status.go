@@ -1,17 +1,14 @@
 package adapter
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"maps"
 	"path"
 	"strings"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
 )
@@ -26,6 +23,17 @@ type Status struct {
 	Initialization, NoReady bool
 	// MaxAddresses is the CRD's limit, if it has one.
 	MaxAddresses int
+
+	// MoreToCAPI and MoreToMAPI, if there are any, add the fields that only this platform has.
+	MoreToCAPI, MoreToMAPI func(StatusSync)
+}
+
+// StatusSync is a status on its way to the mirror, which has the shared fields already.
+type StatusSync struct {
+	From, To *Document
+	// Spec is the InfraMachine's.
+	Spec json.RawMessage
+	Now  metav1.Time
 }
 
 // StatusFields is one API's side of a Status.
@@ -33,32 +41,6 @@ type StatusFields struct {
 	ID, State string
 	// Running is the state of an instance that runs.
 	Running string
-}
-
-// document is a status, of which only the named fields are touched.
-type document map[string]any
-
-func (d document) text(name string) string {
-	text, _ := d[name].(string)
-	return text
-}
-
-func (d document) setText(name, value string) {
-	if name != "" && value != "" {
-		d[name] = value
-	}
-}
-
-// edited returns the very bytes that are stored unless change alters them.
-func edited(stored json.RawMessage, change func(document)) json.RawMessage {
-	status := document{}
-	maps.Copy(status, jsondoc.Tree(stored))
-	before := jsondoc.Encode(status)
-	change(status)
-	if after := jsondoc.Encode(jsondoc.Tree(status)); !bytes.Equal(before, after) {
-		return after
-	}
-	return stored
 }
 
 func (s Status) instanceID(providerID string) string {
@@ -69,45 +51,56 @@ func (s Status) instanceID(providerID string) string {
 }
 
 // InfraStatus implements machine.Platform. Some providers find their instance by the ID written here.
-func (s Status) InfraStatus(from *mapiv1.Machine, stored infra.Body, _ metav1.Time) json.RawMessage {
-	source := document(jsondoc.Lenient[map[string]any](Value(from.Status.ProviderStatus).Raw))
-	providerID := Value(from.Spec.ProviderID)
-	state := cmp.Or(source.text(s.MAPI.State), from.Annotations[machine.InstanceStateAnnotation])
+func (s Status) InfraStatus(from *mapiv1.Machine, stored infra.Body, now metav1.Time) json.RawMessage {
+	source, status := documentOf(Value(from.Status.ProviderStatus).Raw), documentOf(stored.Status)
+	providerID, state := Value(from.Spec.ProviderID), Get[string](source, s.MAPI.State)
+	if s.MAPI.State == "" {
+		state = from.Annotations[machine.InstanceStateAnnotation]
+	}
 	ready := providerID != "" && (s.MAPI.Running == "" || state == s.MAPI.Running)
 	if ready {
 		state = s.CAPI.Running
 	}
 	addresses := machine.AddressesToCAPI(from.Status.Addresses)
-	addresses = addresses[:min(len(addresses), cmp.Or(s.MaxAddresses, len(addresses)))]
 
-	return edited(stored.Status, func(status document) {
-		status.setText(s.CAPI.ID, s.instanceID(providerID))
-		status.setText(s.CAPI.State, state)
-		if !s.NoReady {
-			status["ready"] = ready
-		}
-		if s.Initialization && providerID != "" {
-			status["initialization"] = document{"provisioned": true}
-		}
-		if delete(status, "addresses"); len(addresses) > 0 {
-			status["addresses"] = addresses
-		}
-	})
+	Set(status, "addresses", addresses[:min(len(addresses), cmp.Or(s.MaxAddresses, len(addresses)))])
+	Set(status, s.CAPI.State, state)
+	if !s.NoReady {
+		Set(status, "ready", &ready)
+	}
+	if providerID != "" {
+		Set(status, s.CAPI.ID, s.instanceID(providerID))
+	}
+	if providerID != "" && s.Initialization {
+		Set(status, "initialization", map[string]bool{"provisioned": true})
+	}
+	if s.MoreToCAPI != nil {
+		s.MoreToCAPI(StatusSync{From: source, To: status, Spec: stored.Spec, Now: now})
+	}
+	return status.bytes()
 }
 
 // ProviderStatus implements machine.Platform. An ID that is there stays, since MAPI spells some in another case.
-func (s Status) ProviderStatus(from infra.Body, stored json.RawMessage, _ metav1.Time) json.RawMessage {
-	return edited(stored, func(status document) {
-		status.setText(s.MAPI.ID, cmp.Or(status.text(s.MAPI.ID), s.instanceID(providerIDOf(from.Spec))))
-		status.setText(s.MAPI.State, s.InstanceState(from))
-	})
+func (s Status) ProviderStatus(from infra.Body, stored json.RawMessage, now metav1.Time) json.RawMessage {
+	source, status := documentOf(from.Status), documentOf(stored)
+	if Get[string](status, s.MAPI.ID) == "" {
+		Set(status, s.MAPI.ID, s.instanceID(Get[string](documentOf(from.Spec), "providerID")))
+	}
+	Set(status, s.MAPI.State, s.instanceState(source))
+	if s.MoreToMAPI != nil {
+		s.MoreToMAPI(StatusSync{From: source, To: status, Spec: from.Spec, Now: now})
+	}
+	return status.bytes()
 }
 
 // InstanceState implements machine.Platform.
 func (s Status) InstanceState(from infra.Body) string {
-	status := document(jsondoc.Tree(from.Status))
-	state := status.text(s.CAPI.State)
-	if s.CAPI.State == "" && status["ready"] == true || state != "" && state == s.CAPI.Running {
+	return s.instanceState(documentOf(from.Status))
+}
+
+func (s Status) instanceState(status *Document) string {
+	state := Get[string](status, s.CAPI.State)
+	if s.CAPI.State == "" && Get[bool](status, "ready") || state != "" && state == s.CAPI.Running {
 		return s.MAPI.Running
 	}
 	return state

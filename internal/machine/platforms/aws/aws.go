@@ -4,19 +4,18 @@ package aws
 
 import (
 	"cmp"
-	"encoding/json"
+	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
+	mapiv1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
 
-	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/adapter"
 )
 
 const (
-	providerSpecKind  = "AWSMachineProviderConfig"
-	credentialsSecret = "aws-cloud-credentials" //nolint:gosec // A Secret's name.
-
 	enabled  = "enabled"
 	disabled = "disabled"
 
@@ -41,36 +40,38 @@ var (
 	confidential   = machine.SameSpelling("Disabled", "AMDEncryptedVirtualizationNestedPaging")
 )
 
-var traits = machine.Traits{
-	Type:             configv1.AWSPlatformType,
-	Kinds:            infra.KindsOf[Platform]("AWS", "v1beta2"),
-	ProviderSpecKind: providerSpecKind,
-	Finalizer:        "awsmachine.infrastructure.cluster.x-k8s.io",
-	MutableFields:    []string{"providerID", "instanceID", "additionalTags", "additionalSecurityGroups"},
-	CAPIOnlyFields: []string{
-		"ami.eksLookupType", "imageLookupFormat", "imageLookupOrg", "imageLookupBaseOS",
-		"securityGroupOverrides", "networkInterfaces", "uncompressedUserData", "ignition.proxy", "ignition.tls",
-		"cloudInit.insecureSkipSecretsManager", "cloudInit.secretCount", "cloudInit.secretPrefix", "cloudInit.secureSecretsBackend",
-		"elasticIpPool", "cpuOptions.nestedVirtualization",
-	},
-}
-
 // Platform is the AWS adapter.
-type Platform struct{}
-
-var _ machine.Platform = Platform{}
-
-// Traits implements machine.Platform.
-func (Platform) Traits() machine.Traits { return traits }
-
-// Normalize implements machine.Platform.
-func (Platform) Normalize(raw json.RawMessage) json.RawMessage {
-	spec := jsondoc.Lenient[machineSpec](raw)
-	spec.fillDefaults()
-	// Older webhooks fill the version in, and it has no effect on plain user data.
-	spec.Ignition.Version = ""
-	return jsondoc.Encode(spec)
-}
+var Platform = adapter.New(adapter.Of[mapiv1.AWSMachineProviderConfig, machineSpec]{
+	Facts: machine.Traits{
+		Type:             configv1.AWSPlatformType,
+		Kinds:            infra.KindsOf[machineSpec]("AWS", "v1beta2"),
+		ProviderSpecKind: "AWSMachineProviderConfig",
+		Finalizer:        "awsmachine.infrastructure.cluster.x-k8s.io",
+		MutableFields:    []string{"providerID", "instanceID", "additionalTags", "additionalSecurityGroups"},
+	},
+	APIVersion:        mapiv1.GroupVersion.String(),
+	CredentialsSecret: corev1.SecretReference{Name: "aws-cloud-credentials"},
+	MAPIOnly: adapter.Gaps{
+		{Path: "ami.arn", Why: "Cluster API finds an image only by its ID", Fix: "give ami.id alone"},
+		{Path: "ami.filters", Why: "Cluster API finds an image only by its ID", Fix: "give ami.id alone"},
+		{Path: "deviceIndex", Why: "Cluster API always attaches the interface at index 0", Fix: "set it to 0"},
+	},
+	CAPIOnly: slices.Concat(
+		adapter.Refused("ami.eksLookupType", "imageLookupFormat", "imageLookupOrg", "imageLookupBaseOS",
+			"securityGroupOverrides", "networkInterfaces", "uncompressedUserData", "ignition.proxy", "ignition.tls",
+			"cloudInit.insecureSkipSecretsManager", "cloudInit.secretCount", "cloudInit.secretPrefix", "cloudInit.secureSecretsBackend",
+			"elasticIpPool", "cpuOptions.nestedVirtualization"),
+		adapter.Dropped("the Machine API always passes user data as it is", "ignition.version")),
+	Status: adapter.Status{
+		MAPI:       adapter.StatusFields{ID: "instanceId", State: "instanceState", Running: "running"},
+		CAPI:       adapter.StatusFields{State: "instanceState", Running: "running"},
+		MoreToCAPI: statusToCAPI, MoreToMAPI: statusToMAPI,
+	},
+	Defaults: (*machineSpec).fillDefaults,
+	Forward:  toCAPI,
+	Back:     toMAPI,
+	Cluster:  infraCluster,
+})
 
 // fillDefaults spells out what the CRD would fill in.
 func (s *machineSpec) fillDefaults() {
@@ -81,4 +82,6 @@ func (s *machineSpec) fillDefaults() {
 	options.HTTPTokens = cmp.Or(options.HTTPTokens, tokensOptional)
 	options.InstanceMetadataTags = cmp.Or(options.InstanceMetadataTags, disabled)
 	s.HostAffinity = cmp.Or(s.HostAffinity, affinityAny)
+	// Older webhooks fill the version in, and it has no effect on plain user data.
+	s.Ignition.Version = ""
 }

@@ -27,7 +27,7 @@ func convert(t *testing.T, patch string, infrastructure *configv1.Infrastructure
 	cluster.Must(t, err)
 	var found finding.List
 	fields := machine.Fields{Spec: found.At(""), ProviderID: found.At("providerID")}
-	return aws.Platform{}.ToCAPI(machine.MAPIInstance{ProviderSpec: providerSpec}, machine.Cluster{Infrastructure: infrastructure}, fields), found
+	return aws.Platform.ToCAPI(machine.MAPIInstance{ProviderSpec: providerSpec}, machine.Cluster{Infrastructure: infrastructure}, fields), found
 }
 
 func summary(found finding.List) string {
@@ -100,7 +100,7 @@ func TestOnlyAnInstanceThatWasNeverMadeIsACreationFailure(t *testing.T) {
 		`{"instanceState": "pending"}`: metav1.ConditionTrue, `{"instanceState": "stopped"}`: metav1.ConditionTrue,
 		`{"failureMessage": "no capacity"}`: metav1.ConditionFalse, `{}`: "",
 	} {
-		raw := aws.Platform{}.ProviderStatus(infra.Body{Status: json.RawMessage(status)}, nil, metav1.Now())
+		raw := aws.Platform.ProviderStatus(infra.Body{Status: json.RawMessage(status)}, nil, metav1.Now())
 		if got := condition.Status(jsondoc.Lenient[mapiv1.AWSMachineProviderStatus](raw).Conditions, mapiv1.MachineCreation); got != want {
 			t.Errorf("%s gives %q, want %q", status, got, want)
 		}
@@ -109,7 +109,7 @@ func TestOnlyAnInstanceThatWasNeverMadeIsACreationFailure(t *testing.T) {
 
 func TestStatusFieldsThatKeelsonDoesNotKnowAreKept(t *testing.T) {
 	stored := infra.Body{Status: json.RawMessage(`{"future": 1, "conditions": [{"type": "Paused", "status": "True"}]}`)}
-	updated := infra.Body{Status: aws.Platform{}.InfraStatus(fleet.Fleet{}.Machine("worker", nil), stored, metav1.Now())}
+	updated := infra.Body{Status: aws.Platform.InfraStatus(fleet.Fleet{}.Machine("worker", nil), stored, metav1.Now())}
 	if paths := jsondoc.Paths(jsondoc.Tree(updated.Status)); !slices.Contains(paths, "future") || updated.Condition("Paused") != "True" || updated.Condition("Ready") != "True" {
 		t.Fatalf("got %s", updated.Status)
 	}

@@ -17,12 +17,7 @@ import (
 
 var defaultIdentity = identityRef{Kind: "AWSClusterControllerIdentity", Name: "default"}
 
-// InfraCluster implements machine.Platform.
-func (Platform) InfraCluster(from machine.ClusterSource, at finding.Field) machine.ClusterObjects {
-	var config mapiv1.AWSMachineProviderConfig
-	if !jsondoc.Decode(from.ControlPlane, &config, jsondoc.AnyCase, at) {
-		return machine.ClusterObjects{}
-	}
+func infraCluster(config *mapiv1.AWSMachineProviderConfig, from machine.ClusterSource, at finding.Field) machine.ClusterObjects {
 	spec := clusterSpec{
 		Region:               cmp.Or(platformStatus(from.Infrastructure).Region, config.Placement.Region),
 		ControlPlaneEndpoint: from.Endpoint,
@@ -64,20 +59,14 @@ func (s *clusterSpec) balancersToMAPI(at finding.Field) []mapiv1.LoadBalancerRef
 }
 
 // impliedCluster returns the cluster-wide values of a providerSpec, and refuses those that the cluster contradicts.
-func impliedCluster(config *mapiv1.AWSMachineProviderConfig, controlPlane bool, cluster machine.Cluster, at finding.Field) clusterSpec {
-	actual := jsondoc.Lenient[clusterSpec](cluster.InfraClusterSpec)
-	region := cmp.Or(platformStatus(cluster.Infrastructure).Region, actual.Region)
-	implied := clusterSpec{Region: cmp.Or(config.Placement.Region, region)}
-	if region != "" && implied.Region != region {
-		at.Child("placement.region").Refuse(finding.InvalidValue, fmt.Sprintf("Cluster API runs every machine in the cluster's region, %s, not %s", region, implied.Region), "")
-	}
-
-	at = at.Child("loadBalancers")
-	switch {
-	case !controlPlane && len(config.LoadBalancers) > 0:
+func impliedCluster(config *mapiv1.AWSMachineProviderConfig, f *adapter.Forward) clusterSpec {
+	actual := jsondoc.Lenient[clusterSpec](f.Cluster.InfraClusterSpec)
+	implied := clusterSpec{Region: f.ClusterWide("placement.region", config.Placement.Region, cmp.Or(platformStatus(f.Cluster.Infrastructure).Region, actual.Region))}
+	switch at := f.At.Child("loadBalancers"); {
+	case !f.ControlPlane && len(config.LoadBalancers) > 0:
 		at.Refuse(finding.UnsupportedField, "Cluster API registers only control-plane machines with load balancers", "register the instances another way")
-	case !controlPlane:
-	case cluster.InfraClusterSpec != nil && !machine.SameItems(config.LoadBalancers, actual.balancersToMAPI(at)):
+	case !f.ControlPlane:
+	case f.Cluster.InfraClusterSpec != nil && !machine.SameItems(config.LoadBalancers, actual.balancersToMAPI(at)):
 		at.Refuse(finding.InvalidValue, "these differ from the AWSCluster's control-plane load balancers", "make the names and types equal")
 	case len(config.LoadBalancers) > 0:
 		implied.setBalancers(config.LoadBalancers, at)

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 
 func TestConformance(t *testing.T) {
 	conformance.Run(t, api, conformance.Suite{
-		Platform:     aws.Platform{},
+		Platform:     aws.Platform,
 		Folder:       "aws",
 		Cluster:      machine.Cluster{Name: fleet.Name, Infrastructure: fleet.Infrastructure()},
 		ProviderSpec: reflect.TypeFor[mapiv1.AWSMachineProviderConfig](),

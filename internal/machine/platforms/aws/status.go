@@ -1,7 +1,9 @@
 package aws
 
 import (
+	"bytes"
 	"encoding/json"
+	"slices"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -10,61 +12,48 @@ import (
 
 	"github.com/keelson-operator/keelson/internal/condition"
 	"github.com/keelson-operator/keelson/internal/jsondoc"
-	"github.com/keelson-operator/keelson/internal/machine"
-	"github.com/keelson-operator/keelson/internal/machine/infra"
 	"github.com/keelson-operator/keelson/internal/machine/platforms/adapter"
 )
 
-// instanceSpec is what a status needs of machineSpec.
-type instanceSpec struct {
-	InstanceID        string       `json:"instanceID"`
-	SpotMarketOptions *spotOptions `json:"spotMarketOptions"`
+func copyDedicatedHost(s adapter.StatusSync) {
+	adapter.Set(s.To, "dedicatedHost", adapter.Get[mapiv1.DedicatedHostStatus](s.From, "dedicatedHost"))
 }
 
-// InfraStatus implements machine.Platform.
-func (Platform) InfraStatus(from *mapiv1.Machine, stored infra.Body, now metav1.Time) json.RawMessage {
-	source := jsondoc.Lenient[mapiv1.AWSMachineProviderStatus](adapter.Value(from.Status.ProviderStatus).Raw)
-	return jsondoc.Edit(stored.Status, func(status *machineStatus) {
-		status.InstanceState = adapter.Value(source.InstanceState)
-		status.Ready = status.InstanceState == "running"
-		status.Interruptible = jsondoc.Lenient[instanceSpec](stored.Spec).SpotMarketOptions != nil
-		status.Addresses = machine.AddressesToCAPI(from.Status.Addresses)
-		status.DedicatedHost.ID = adapter.Value(source.DedicatedHost).ID
+func statusToCAPI(s adapter.StatusSync) {
+	copyDedicatedHost(s)
+	adapter.Set(s.To, "interruptible", isSpot(s.Spec))
 
-		ready := corev1.ConditionUnknown
-		if status.Ready {
-			ready = corev1.ConditionTrue
-		}
-		condition.Set(&status.Conditions, now, capiv1.Condition{Type: "Ready", Status: ready}, capiv1.Condition{Type: "InstanceReady", Status: ready})
-	})
+	ready := corev1.ConditionUnknown
+	if adapter.Get[bool](s.To, "ready") {
+		ready = corev1.ConditionTrue
+	}
+	stored := adapter.Get[[]capiv1.Condition](s.To, "conditions")
+	updated := slices.Clone(stored)
+	condition.Set(&updated, s.Now, capiv1.Condition{Type: "Ready", Status: ready}, capiv1.Condition{Type: "InstanceReady", Status: ready})
+	if !slices.Equal(updated, stored) {
+		adapter.Set(s.To, "conditions", updated)
+	}
 }
 
-// ProviderStatus implements machine.Platform. An instance that exists was created, whether or not it runs.
-func (Platform) ProviderStatus(from infra.Body, stored json.RawMessage, now metav1.Time) json.RawMessage {
-	source := jsondoc.Lenient[machineStatus](from.Status)
-	return jsondoc.Edit(stored, func(status *mapiv1.AWSMachineProviderStatus) {
-		status.InstanceID = machine.NilIfZero(jsondoc.Lenient[instanceSpec](from.Spec).InstanceID)
-		status.InstanceState = machine.NilIfZero(source.InstanceState)
-		status.DedicatedHost = machine.NilIfZero(mapiv1.DedicatedHostStatus(source.DedicatedHost))
-
-		creation := metav1.Condition{Type: string(mapiv1.MachineCreation)}
-		switch {
-		case status.InstanceID != nil || status.InstanceState != nil:
-			creation.Status, creation.Reason, creation.Message = metav1.ConditionTrue, mapiv1.MachineCreationSucceededConditionReason, "Machine successfully created"
-		case source.FailureMessage != "":
-			creation.Status, creation.Reason, creation.Message = metav1.ConditionFalse, mapiv1.MachineCreationFailedConditionReason, source.FailureMessage
-		default:
-			return
-		}
-		if condition.Status(status.Conditions, creation.Type) != creation.Status {
-			condition.Set(&status.Conditions, now, creation)
-		}
-	})
+// isSpot runs on every pass, so it decodes only a spec that may be one.
+func isSpot(spec json.RawMessage) bool {
+	return bytes.Contains(spec, []byte("spotMarketOptions")) && jsondoc.Lenient[machineSpec](spec).SpotMarketOptions != nil
 }
 
-// InstanceState implements machine.Platform.
-func (Platform) InstanceState(from infra.Body) string {
-	return jsondoc.Lenient[struct {
-		InstanceState string `json:"instanceState"`
-	}](from.Status).InstanceState
+// statusToMAPI takes an instance that exists to have been created, whether or not it runs.
+func statusToMAPI(s adapter.StatusSync) {
+	copyDedicatedHost(s)
+	creation := metav1.Condition{Type: string(mapiv1.MachineCreation)}
+	switch failure := adapter.Get[string](s.From, "failureMessage"); {
+	case adapter.Get[string](s.To, "instanceId") != "" || adapter.Get[string](s.To, "instanceState") != "":
+		creation.Status, creation.Reason, creation.Message = metav1.ConditionTrue, mapiv1.MachineCreationSucceededConditionReason, "Machine successfully created"
+	case failure != "":
+		creation.Status, creation.Reason, creation.Message = metav1.ConditionFalse, mapiv1.MachineCreationFailedConditionReason, failure
+	default:
+		return
+	}
+	if conditions := adapter.Get[[]metav1.Condition](s.To, "conditions"); condition.Status(conditions, creation.Type) != creation.Status {
+		condition.Set(&conditions, s.Now, creation)
+		adapter.Set(s.To, "conditions", conditions)
+	}
 }

@@ -7,12 +7,9 @@ import (
 	"strings"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/jsondoc"
-	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/platforms/adapter"
 )
 
@@ -20,19 +17,16 @@ const maxPartition = 7
 
 var hostID = regexp.MustCompile(`^h-[0-9a-f]{17}$`)
 
-// ToCAPI implements machine.Platform.
-func (Platform) ToCAPI(from machine.MAPIInstance, cluster machine.Cluster, fields machine.Fields) machine.CAPIInstance {
-	at := fields.Spec
-	var config mapiv1.AWSMachineProviderConfig
-	if !jsondoc.Decode(from.ProviderSpec, &config, jsondoc.AnyCase, at) {
-		return machine.CAPIInstance{}
+func toCAPI(config *mapiv1.AWSMachineProviderConfig, f *adapter.Forward) machineSpec {
+	at := f.At
+	f.FailureDomain, f.ClusterSpec = config.Placement.AvailabilityZone, jsondoc.Encode(impliedCluster(config, f))
+	if len(config.InstanceType) < 2 {
+		at.Child("instanceType").Refuse(finding.MissingValue, "an instance type is required", "set one, such as m6i.xlarge")
 	}
-	refuseMAPIOnly(&config, at)
-
 	spec := machineSpec{
-		ProviderID:           from.ProviderID,
-		InstanceID:           instanceID(from.ProviderID, fields.ProviderID),
-		AMI:                  ami{ID: amiID(config.AMI, at.Child("ami"))},
+		ProviderID:           f.ProviderID,
+		InstanceID:           instanceID(f.ProviderID, f.AtProviderID),
+		AMI:                  ami{ID: adapter.Required(adapter.Value(config.AMI.ID), at.Child("ami.id"))},
 		InstanceType:         config.InstanceType,
 		AdditionalTags:       tagsToCAPI(config.Tags, at.Child("tags")),
 		IAMInstanceProfile:   onlyID(adapter.Value(config.IAMInstanceProfile), at.Child("iamInstanceProfile")),
@@ -47,40 +41,12 @@ func (Platform) ToCAPI(from machine.MAPIInstance, cluster machine.Cluster, field
 	if config.CPUOptions != nil {
 		spec.CPUOptions.ConfidentialCompute = confidential.ToCAPI(string(adapter.Value(config.CPUOptions.ConfidentialCompute)), at.Child("cpuOptions.confidentialCompute"))
 	}
-	for i, group := range config.SecurityGroups {
-		spec.AdditionalSecurityGroups = append(spec.AdditionalSecurityGroups, referenceToCAPI(group, at.Child("securityGroups").Index(i)))
-	}
+	spec.AdditionalSecurityGroups = adapter.Each(config.SecurityGroups, at.Child("securityGroups"), referenceToCAPI)
 	spec.RootVolume, spec.NonRootVolumes = volumesToCAPI(config.BlockDevices, at.Child("blockDevices"))
-	spec.PrivateDNSName, spec.AssignPrimaryIPv6 = dualStack(cluster.Infrastructure)
-	spec.setMarket(&config, at)
-	spec.setPlacement(&config, at)
-	spec.fillDefaults()
-
-	return machine.CAPIInstance{
-		Spec:           jsondoc.Encode(spec),
-		FailureDomain:  config.Placement.AvailabilityZone,
-		UserDataSecret: adapter.Value(config.UserDataSecret).Name,
-		ControlPlane:   from.ControlPlane,
-		ClusterSpec:    jsondoc.Encode(impliedCluster(&config, from.ControlPlane, cluster, at)),
-	}
-}
-
-func refuseMAPIOnly(config *mapiv1.AWSMachineProviderConfig, at finding.Field) {
-	if config.Kind != "" && config.Kind != providerSpecKind {
-		at.Child("kind").RefuseValue(config.Kind, providerSpecKind)
-	}
-	if len(config.InstanceType) < 2 {
-		at.Child("instanceType").Refuse(finding.MissingValue, "an instance type is required", "set one, such as m6i.xlarge")
-	}
-	if config.DeviceIndex != 0 {
-		at.Child("deviceIndex").Refuse(finding.UnsupportedField, "Cluster API always attaches the interface at index 0", "set it to 0")
-	}
-	if !equality.Semantic.DeepEqual(config.ObjectMeta, metav1.ObjectMeta{}) {
-		at.Child("metadata").Refuse(finding.UnsupportedField, "Cluster API has no such field", "remove it")
-	}
-	if secret := config.CredentialsSecret; secret != nil && secret.Name != "" && secret.Name != credentialsSecret {
-		at.Child("credentialsSecret.name").Refuse(finding.UnsupportedField, "Cluster API has one identity for the whole cluster", "use "+credentialsSecret)
-	}
+	spec.PrivateDNSName, spec.AssignPrimaryIPv6 = dualStack(f.Cluster.Infrastructure)
+	spec.setMarket(config, at)
+	spec.setPlacement(config, at)
+	return spec
 }
 
 func instanceID(providerID string, at finding.Field) string {
@@ -92,20 +58,6 @@ func instanceID(providerID string, at finding.Field) string {
 		at.Refuse(finding.InvalidValue, fmt.Sprintf("%q holds no instance ID", providerID), "use the form aws:///<zone>/i-<id>")
 	}
 	return "i-" + id
-}
-
-func amiID(image mapiv1.AWSResourceReference, at finding.Field) string {
-	if adapter.Value(image.ARN) != "" {
-		at.Child("arn").Refuse(finding.UnsupportedField, "Cluster API finds an image only by its ID", "give ami.id alone")
-	}
-	if len(image.Filters) > 0 {
-		at.Child("filters").Refuse(finding.UnsupportedField, "Cluster API finds an image only by its ID", "give ami.id alone")
-	}
-	id := adapter.Value(image.ID)
-	if id == "" {
-		at.Child("id").Refuse(finding.MissingValue, "an image ID is required", "")
-	}
-	return id
 }
 
 // noteUnused reports a way of naming a resource that CAPA lacks. Beside one that it has, MAPI ignored it too.

@@ -6,44 +6,33 @@ import (
 	"slices"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-operator/keelson/internal/finding"
-	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine"
+	"github.com/keelson-operator/keelson/internal/machine/platforms/adapter"
 )
 
 var mapiHostID = regexp.MustCompile(`^h-([0-9a-f]{8}|[0-9a-f]{17})$`)
 
-// ToMAPI implements machine.Platform.
-func (Platform) ToMAPI(from machine.CAPIInstance, cluster machine.Cluster, fields machine.Fields) machine.MAPIInstance {
-	at := fields.Spec
-	var spec machineSpec
-	if !jsondoc.Decode(from.Spec, &spec, jsondoc.ExactCase, at) {
-		return machine.MAPIInstance{}
-	}
-	spec.fillDefaults()
-	spec.checkCAPIOnly(cluster, at)
-
+func toMAPI(spec *machineSpec, b *adapter.Back) mapiv1.AWSMachineProviderConfig {
+	at := b.At
+	spec.checkCAPIOnly(b)
 	config := mapiv1.AWSMachineProviderConfig{
-		TypeMeta:                metav1.TypeMeta{APIVersion: mapiv1.GroupVersion.String(), Kind: providerSpecKind},
-		AMI:                     mapiv1.AWSResourceReference{ID: &spec.AMI.ID},
+		AMI:                     mapiv1.AWSResourceReference{ID: new(adapter.Required(spec.AMI.ID, at.Child("ami.id")))},
 		InstanceType:            spec.InstanceType,
 		Tags:                    tagsToMAPI(spec.AdditionalTags),
-		CredentialsSecret:       &corev1.LocalObjectReference{Name: credentialsSecret},
 		KeyName:                 spec.SSHKeyName,
 		PublicIP:                spec.PublicIP,
 		NetworkInterfaceType:    mapiv1.AWSNetworkInterfaceType(interfaceTypes.ToMAPI(spec.NetworkInterfaceType, at.Child("networkInterfaceType"))),
 		Subnet:                  referenceToMAPI(spec.Subnet),
-		BlockDevices:            volumesToMAPI(&spec, at),
+		BlockDevices:            volumesToMAPI(spec, at),
 		SpotMarketOptions:       (*mapiv1.SpotMarketOptions)(spec.SpotMarketOptions),
 		PlacementGroupName:      spec.PlacementGroupName,
 		PlacementGroupPartition: toInt32(spec.PlacementGroupPartition, at.Child("placementGroupPartition")),
 		CapacityReservationID:   spec.CapacityReservationID,
 		MarketType:              mapiv1.MarketType(marketTypes.ToMAPI(spec.MarketType, at.Child("marketType"))),
 		Placement: mapiv1.Placement{
-			AvailabilityZone: from.FailureDomain,
+			AvailabilityZone: b.FailureDomain,
 			Tenancy:          mapiv1.InstanceTenancy(tenancies.ToMAPI(spec.Tenancy, at.Child("tenancy"))),
 			Host:             spec.hostToMAPI(at),
 		},
@@ -56,74 +45,38 @@ func (Platform) ToMAPI(from machine.CAPIInstance, cluster machine.Cluster, field
 	if spec.IAMInstanceProfile != "" {
 		config.IAMInstanceProfile = &mapiv1.AWSResourceReference{ID: &spec.IAMInstanceProfile}
 	}
-	if from.UserDataSecret != "" {
-		config.UserDataSecret = &corev1.LocalObjectReference{Name: from.UserDataSecret}
-	}
 	for _, group := range spec.AdditionalSecurityGroups {
 		config.SecurityGroups = append(config.SecurityGroups, referenceToMAPI(group))
 	}
-	config.Placement.Region, config.LoadBalancers = clusterToMAPI(cluster, from.ControlPlane, fields.Cluster)
-
-	return machine.MAPIInstance{
-		ProviderSpec: jsondoc.Encode(config),
-		ProviderID:   spec.ProviderID,
-		ControlPlane: from.ControlPlane,
-		InstanceType: spec.InstanceType,
-		Region:       config.Placement.Region,
-		Zone:         from.FailureDomain,
-	}
+	config.Placement.Region, config.LoadBalancers = clusterToMAPI(b.Cluster, b.ControlPlane, b.AtCluster)
+	b.InstanceType, b.Region, b.Zone = spec.InstanceType, config.Placement.Region, b.FailureDomain
+	return config
 }
 
-func (s *machineSpec) checkCAPIOnly(cluster machine.Cluster, at finding.Field) {
-	options := s.InstanceMetadataOptions
-	for _, field := range []struct {
-		path  string
-		given bool
-	}{
-		{"ami.eksLookupType", s.AMI.EKSLookupType != ""},
-		{"imageLookupFormat", s.ImageLookupFormat != ""},
-		{"imageLookupOrg", s.ImageLookupOrg != ""},
-		{"imageLookupBaseOS", s.ImageLookupBaseOS != ""},
-		{"securityGroupOverrides", len(s.SecurityGroupOverrides) > 0},
-		{"networkInterfaces", len(s.NetworkInterfaces) > 0},
-		{"uncompressedUserData", s.UncompressedUserData != nil},
-		{"cloudInit", s.CloudInit != cloudInit{}},
-		{"ignition.proxy", s.Ignition.Proxy != nil},
-		{"ignition.tls", s.Ignition.TLS != nil},
-		{"elasticIpPool", s.ElasticIPPool != nil},
-		{"cpuOptions.nestedVirtualization", s.CPUOptions.NestedVirtualization == enabled},
-		// With an ID, an instance runs only in that reservation anyway.
-		{"capacityReservationPreference", s.CapacityReservationID == "" && s.CapacityReservationPreference != "" && s.CapacityReservationPreference != "Open"},
-		{"instanceMetadataOptions.httpEndpoint", options.HTTPEndpoint != enabled},
-		{"instanceMetadataOptions.httpProtocolIpv6", options.HTTPProtocolIPv6 != disabled},
-		{"instanceMetadataOptions.httpPutResponseHopLimit", options.HTTPPutResponseHopLimit != 1},
-		{"instanceMetadataOptions.instanceMetadataTags", options.InstanceMetadataTags != disabled},
-	} {
-		if field.given {
-			at.Child(field.path).Refuse(finding.UnsupportedField, "the Machine API cannot express this", "remove it")
-		}
-	}
-	if s.AMI.ID == "" {
-		at.Child("ami.id").Refuse(finding.MissingValue, "the Machine API needs an image ID", "")
-	}
+// checkCAPIOnly judges the fields of which the Machine API has one value only.
+func (s *machineSpec) checkCAPIOnly(b *adapter.Back) {
+	options, atOptions := s.InstanceMetadataOptions, b.At.Child("instanceMetadataOptions")
+	adapter.Inexpressible(options.HTTPEndpoint != enabled, atOptions.Child("httpEndpoint"))
+	adapter.Inexpressible(options.HTTPProtocolIPv6 != disabled, atOptions.Child("httpProtocolIpv6"))
+	adapter.Inexpressible(options.HTTPPutResponseHopLimit != 1, atOptions.Child("httpPutResponseHopLimit"))
+	adapter.Inexpressible(options.InstanceMetadataTags != disabled, atOptions.Child("instanceMetadataTags"))
 
-	dnsName, primaryIPv6 := dualStack(cluster.Infrastructure)
-	for _, field := range []struct {
-		path, why string
-		given     bool
-	}{
-		{"privateDnsName", "follows the cluster's IP family", s.PrivateDNSName != dnsName && s.PrivateDNSName != privateDNSName{}},
-		{"assignPrimaryIPv6", "follows the cluster's IP family", s.AssignPrimaryIPv6 != primaryIPv6 && s.AssignPrimaryIPv6 != ""},
-		{"ignition.storageType", "always passes user data as it is", s.Ignition.StorageType != plainUserData && s.Ignition.StorageType != ""},
-		{"ignition.version", "always passes user data as it is", s.Ignition.Version != ""},
-		{"cpuOptions.nestedVirtualization", "leaves this off", s.CPUOptions.NestedVirtualization == disabled},
-		{"capacityReservationPreference", "behaves this way without being told", s.CapacityReservationPreference == "Open" || s.CapacityReservationPreference != "" && s.CapacityReservationID != ""},
-		{"instanceID", "knows an instance only by its providerID", s.InstanceID != "" && s.ProviderID == ""},
-	} {
-		if field.given {
-			at.Child(field.path).Warn(finding.DroppedField, "the Machine API "+field.why, "")
+	warn := func(given bool, field, why string) {
+		if given {
+			b.At.Child(field).Warn(finding.DroppedField, "the Machine API "+why, "")
 		}
 	}
+	if preference := s.CapacityReservationPreference; preference != "" {
+		// With an ID, an instance runs only in that reservation anyway.
+		implicit := preference == "Open" || s.CapacityReservationID != ""
+		adapter.Inexpressible(!implicit, b.At.Child("capacityReservationPreference"))
+		warn(implicit, "capacityReservationPreference", "behaves this way without being told")
+	}
+	dnsName, primaryIPv6 := dualStack(b.Cluster.Infrastructure)
+	warn(s.PrivateDNSName != dnsName && s.PrivateDNSName != privateDNSName{}, "privateDnsName", "follows the cluster's IP family")
+	warn(s.AssignPrimaryIPv6 != primaryIPv6 && s.AssignPrimaryIPv6 != "", "assignPrimaryIPv6", "follows the cluster's IP family")
+	warn(s.Ignition.StorageType != plainUserData && s.Ignition.StorageType != "", "ignition.storageType", "always passes user data as it is")
+	warn(s.InstanceID != "" && s.ProviderID == "", "instanceID", "knows an instance only by its providerID")
 }
 
 func (s *machineSpec) hostToMAPI(at finding.Field) *mapiv1.HostPlacement {

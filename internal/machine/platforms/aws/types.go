@@ -38,13 +38,13 @@ type machineSpec struct {
 	HostAffinity             string            `json:"hostAffinity,omitempty"`
 	DynamicHostAllocation    *hostAllocation   `json:"dynamicHostAllocation,omitempty"`
 
-	// The Machine API has none of these.
+	// The Machine API has none of these. A mirror that has one differs from its source.
 	ImageLookupFormat             string            `json:"imageLookupFormat,omitempty"`
 	ImageLookupOrg                string            `json:"imageLookupOrg,omitempty"`
 	ImageLookupBaseOS             string            `json:"imageLookupBaseOS,omitempty"`
 	SecurityGroupOverrides        map[string]string `json:"securityGroupOverrides,omitempty"`
 	NetworkInterfaces             []string          `json:"networkInterfaces,omitempty"`
-	UncompressedUserData          *bool             `json:"uncompressedUserData,omitempty"`
+	UncompressedUserData          bool              `json:"uncompressedUserData,omitempty"`
 	ElasticIPPool                 json.RawMessage   `json:"elasticIpPool,omitempty"`
 	CapacityReservationPreference string            `json:"capacityReservationPreference,omitempty"`
 }
@@ -113,20 +113,6 @@ type privateDNSName struct {
 
 type hostAllocation struct {
 	Tags map[string]string `json:"tags,omitempty"`
-}
-
-type machineStatus struct {
-	Ready          bool                    `json:"ready"`
-	Interruptible  bool                    `json:"interruptible,omitempty"`
-	Addresses      capiv1.MachineAddresses `json:"addresses,omitempty"`
-	InstanceState  string                  `json:"instanceState,omitempty"`
-	DedicatedHost  dedicatedHost           `json:"dedicatedHost,omitzero"`
-	FailureMessage string                  `json:"failureMessage,omitempty"`
-	Conditions     []capiv1.Condition      `json:"conditions,omitempty"`
-}
-
-type dedicatedHost struct {
-	ID string `json:"id,omitempty"`
 }
 
 // clusterSpec is the part of AWSCluster.spec that concerns machines.

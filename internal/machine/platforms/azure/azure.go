@@ -35,7 +35,7 @@ var (
 )
 
 // Platform is the Azure adapter.
-var Platform machine.Platform = &adapter.Of[mapiv1.AzureMachineProviderSpec, machineSpec]{
+var Platform = adapter.New(adapter.Of[mapiv1.AzureMachineProviderSpec, machineSpec]{
 	Facts: machine.Traits{
 		Type:             configv1.AzurePlatformType,
 		Kinds:            infra.KindsWithIdentity[machineSpec]("Azure", "v1beta1"),
@@ -69,7 +69,7 @@ var Platform machine.Platform = &adapter.Of[mapiv1.AzureMachineProviderSpec, mac
 	Forward:  toCAPI,
 	Back:     toMAPI,
 	Cluster:  infraCluster,
-}
+})
 
 func (s *machineSpec) fillDefaults() {
 	s.Identity = cmp.Or(s.Identity, none)

@@ -18,7 +18,7 @@ import (
 )
 
 // Platform is the bare-metal adapter.
-var Platform machine.Platform = &adapter.Of[ProviderSpec, machineSpec]{
+var Platform = adapter.New(adapter.Of[ProviderSpec, machineSpec]{
 	Facts: machine.Traits{
 		Type:             configv1.BareMetalPlatformType,
 		Kinds:            infra.KindsOf[machineSpec]("Metal3", "v1beta2"),
@@ -35,7 +35,7 @@ var Platform machine.Platform = &adapter.Of[ProviderSpec, machineSpec]{
 	Forward: toCAPI,
 	Back:    toMAPI,
 	Cluster: infraCluster,
-}
+})
 
 func toCAPI(config *ProviderSpec, f *adapter.Forward) machineSpec {
 	f.Veto("providerID", "the provider cannot adopt a running host: it would claim and provision another, and rejects this Node's providerID", adapter.Replace)

@@ -27,7 +27,7 @@ const (
 )
 
 // Platform is the GCP adapter.
-var Platform machine.Platform = &adapter.Of[mapiv1.GCPMachineProviderSpec, machineSpec]{
+var Platform = adapter.New(adapter.Of[mapiv1.GCPMachineProviderSpec, machineSpec]{
 	Facts: machine.Traits{
 		Type:             configv1.GCPPlatformType,
 		Kinds:            infra.KindsOf[machineSpec]("GCP", "v1beta1"),
@@ -52,7 +52,7 @@ var Platform machine.Platform = &adapter.Of[mapiv1.GCPMachineProviderSpec, machi
 	Forward:  toCAPI,
 	Back:     toMAPI,
 	Cluster:  infraCluster,
-}
+})
 
 func (s *machineSpec) fillDefaults() {
 	const defaultDiskGB = 30

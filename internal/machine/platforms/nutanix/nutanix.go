@@ -27,7 +27,7 @@ var (
 )
 
 // Platform is the Nutanix adapter.
-var Platform machine.Platform = &adapter.Of[machinev1.NutanixMachineProviderConfig, machineSpec]{
+var Platform = adapter.New(adapter.Of[machinev1.NutanixMachineProviderConfig, machineSpec]{
 	Facts: machine.Traits{
 		Type:             configv1.NutanixPlatformType,
 		Kinds:            infra.KindsOf[machineSpec]("Nutanix", "v1beta1"),
@@ -45,7 +45,7 @@ var Platform machine.Platform = &adapter.Of[machinev1.NutanixMachineProviderConf
 	Forward:           toCAPI,
 	Back:              toMAPI,
 	Cluster:           infraCluster,
-}
+})
 
 func (s *machineSpec) fillDefaults() {
 	// CAPX copies the Machine's bootstrap Secret here.

@@ -24,7 +24,7 @@ const (
 )
 
 // Platform is the OpenStack adapter.
-var Platform machine.Platform = &adapter.Of[mapiv1alpha1.OpenstackProviderSpec, machineSpec]{
+var Platform = adapter.New(adapter.Of[mapiv1alpha1.OpenstackProviderSpec, machineSpec]{
 	Facts: machine.Traits{
 		Type:             configv1.OpenStackPlatformType,
 		Kinds:            infra.KindsOf[machineSpec]("OpenStack", "v1beta1"),
@@ -53,7 +53,7 @@ var Platform machine.Platform = &adapter.Of[mapiv1alpha1.OpenstackProviderSpec, 
 	Forward:  toCAPI,
 	Back:     toMAPI,
 	Cluster:  infraCluster,
-}
+})
 
 // retired lists the fields of a filter that select nothing.
 func retired(holder string, more ...string) []string {

@@ -27,7 +27,7 @@ const (
 var processorTypes = []string{"Dedicated", "Shared", "Capped"}
 
 // Platform is the PowerVS adapter.
-var Platform machine.Platform = &adapter.Of[machinev1.PowerVSMachineProviderConfig, machineSpec]{
+var Platform = adapter.New(adapter.Of[machinev1.PowerVSMachineProviderConfig, machineSpec]{
 	Facts: machine.Traits{
 		Type:             configv1.PowerVSPlatformType,
 		Kinds:            infra.KindsOf[machineSpec]("IBMPowerVS", "v1beta2"),
@@ -49,7 +49,7 @@ var Platform machine.Platform = &adapter.Of[machinev1.PowerVSMachineProviderConf
 	Forward:  toCAPI,
 	Back:     toMAPI,
 	Cluster:  infraCluster,
-}
+})
 
 func (s *machineSpec) fillDefaults() {
 	const defaultMemoryGiB = 2

@@ -28,7 +28,7 @@ const (
 )
 
 // Platform is the vSphere adapter.
-var Platform machine.Platform = &adapter.Of[mapiv1.VSphereMachineProviderSpec, machineSpec]{
+var Platform = adapter.New(adapter.Of[mapiv1.VSphereMachineProviderSpec, machineSpec]{
 	Facts: machine.Traits{
 		Type:             configv1.VSpherePlatformType,
 		Kinds:            infra.KindsOf[machineSpec]("VSphere", "v1beta1"),
@@ -53,7 +53,7 @@ var Platform machine.Platform = &adapter.Of[mapiv1.VSphereMachineProviderSpec, m
 	Forward:  toCAPI,
 	Back:     toMAPI,
 	Cluster:  infraCluster,
-}
+})
 
 func (s *machineSpec) fillDefaults() {
 	const defaultMemoryMiB = 2048
