@@ -75,6 +75,9 @@ type Options struct {
 // Owned reports whether an object has Keelson's label.
 func Owned(object client.Object) bool { return object.GetLabels()[ManagedByLabel] == ManagedByValue }
 
+// Any accepts every object, as Owns or Adopt.
+func Any(client.Object) bool { return true }
+
 func (o Options) owns(stored client.Object) bool {
 	if o.Owns != nil {
 		return o.Owns(stored)
@@ -220,17 +223,14 @@ func (a *application) failed(verb string, err error) error {
 	return a.Applier.failed(a.options, a.intent.kind.Kind, verb, a.like, err)
 }
 
-// Prune deletes those of some cached objects that are owned and that keep does not ask for. It returns how many are still there.
-func Prune[T client.Object](ctx context.Context, a Applier, candidates []T, keep func(T) bool, options Options) (remaining int, err error) {
-	for _, object := range candidates {
-		if !options.owns(object) || keep(object) {
-			continue
-		}
-		if remaining++; object.GetDeletionTimestamp() == nil {
+// Prune deletes those of some stored objects that are owned, and not being deleted already.
+func Prune[T client.Object](ctx context.Context, a Applier, options Options, unwanted ...T) (err error) {
+	for _, object := range unwanted {
+		if options.owns(object) && object.GetDeletionTimestamp() == nil {
 			err = errors.Join(err, a.delete(ctx, object, options))
 		}
 	}
-	return remaining, err
+	return err
 }
 
 func (a Applier) delete(ctx context.Context, object client.Object, options Options) error {

@@ -213,17 +213,13 @@ func TestAFailedWriteIsAnEvent(t *testing.T) {
 	}
 }
 
-func TestPruneDeletesOnlyWhatIsOwnedAndUnwanted(t *testing.T) {
+func TestPruneDeletesOnlyWhatIsOwned(t *testing.T) {
 	h, foreign := newHarness(t), secret("foreign", "a")
 	cluster.Must(t, api.Create(t.Context(), foreign))
-	candidates := []*corev1.Secret{foreign}
-	for _, name := range []string{"wanted", "unwanted"} {
-		stored, _, err := apply.Apply(t.Context(), h.Applier, secret(name, "a"), apply.Options{})
-		cluster.Must(t, err)
-		candidates = append(candidates, stored)
-	}
-	_, err := apply.Prune(t.Context(), h.Applier, candidates, func(s *corev1.Secret) bool { return s.Name == "wanted" }, apply.Options{})
+	owned, _, err := apply.Apply(t.Context(), h.Applier, secret("unwanted", "a"), apply.Options{})
 	cluster.Must(t, err)
+	candidates := []*corev1.Secret{foreign, owned}
+	cluster.Must(t, apply.Prune(t.Context(), h.Applier, apply.Options{}, candidates...))
 	gone := slices.DeleteFunc(candidates, func(s *corev1.Secret) bool { return api.Get(t.Context(), client.ObjectKeyFromObject(s), s) == nil })
 	if len(gone) != 1 || gone[0].Name != "unwanted" {
 		t.Fatalf("gone: %v", gone)

@@ -20,7 +20,7 @@ func Release(ctx context.Context, a Applier, stored client.Object, labels []stri
 	released, _ := stored.DeepCopyObject().(client.Object)
 	released.SetLabels(without(stored.GetLabels(), labels...))
 	released.SetAnnotations(without(stored.GetAnnotations(), hashAnnotation))
-	if err := a.Client.Patch(ctx, released, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})); err == nil {
+	if err := Patch(ctx, a.Client, stored, released); err == nil {
 		a.succeeded(options, kind.Kind, "Update", released)
 	} else if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("release %s: %w", describe(kind.Kind, stored), a.failed(options, kind.Kind, "Update", stored, err))

@@ -11,6 +11,8 @@ import (
 	operatorv1 "github.com/openshift/api/operator/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/keelson-operator/keelson/internal/finding"
 )
 
 // Condition is any of the shapes.
@@ -85,4 +87,14 @@ func Of[S ~string](holds bool) S {
 		return "True"
 	}
 	return "False"
+}
+
+// MaxMessage is the longest message that Keelson gives a condition.
+const MaxMessage = 4096
+
+// New returns a condition whose message is safe to store and to print, whatever users' text it quotes.
+func New(conditionType string, holds bool, reason, message string) metav1.Condition {
+	return metav1.Condition{
+		Type: conditionType, Status: Of[metav1.ConditionStatus](holds), Reason: reason, Message: finding.Shorten(finding.Printable(message), MaxMessage),
+	}
 }

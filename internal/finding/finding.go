@@ -5,6 +5,7 @@ package finding
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -76,6 +77,18 @@ func (l List) Sorted() List {
 			cmp.Compare(a.Field, b.Field), cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(sorted)
+}
+
+// Reason returns that of the first finding in the stable order, which a condition takes. There must be one.
+func (l List) Reason() string { return string(l.Sorted()[0].Reason) }
+
+// ByReason groups the findings, in the order of their reasons.
+func (l List) ByReason() []List {
+	groups := map[Reason]List{}
+	for _, f := range l {
+		groups[f.Reason] = append(groups[f.Reason], f)
+	}
+	return slices.SortedFunc(maps.Values(groups), func(a, b List) int { return cmp.Compare(a[0].Reason, b[0].Reason) })
 }
 
 // String joins the findings into one message.

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 )
 
 // Soon backs up a watch event that is already on its way.
@@ -29,4 +31,9 @@ func Retry(errs ...error) (ctrl.Result, error) {
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: Soon}, nil
+}
+
+// Backoff retries a failed pass at least every half minute, since no watch tells of a new quota or permission, or of a mended webhook.
+func Backoff(first time.Duration) controller.Options {
+	return controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](first, 30*time.Second)}
 }

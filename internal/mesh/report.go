@@ -21,10 +21,7 @@ const (
 	listPending = "pending"
 )
 
-const (
-	maxReason  = 1024
-	maxMessage = 4096
-)
+const maxReason = 1024
 
 var (
 	stageConditions = []string{
@@ -116,7 +113,7 @@ func (p *Plan) Report(m *meshv1.Mesh, now metav1.Time) {
 func (p *Plan) accepted(m *meshv1.Mesh) State {
 	switch {
 	case p.Findings.Refused():
-		return Unmet(string(p.Findings.Sorted()[0].Reason), "%s", p.Findings.Only(finding.Refusal))
+		return Unmet(p.Findings.Reason(), "%s", p.Findings.Only(finding.Refusal))
 	case IsMirror(m):
 		return State{Met: true, Reason: ReasonMirror, Message: "this Mesh shows part of a control plane's settings, and changes nothing"}
 	}
@@ -128,9 +125,8 @@ func (p *Plan) peers() []meshv1.PeerStatus {
 	for _, stage := range p.Stages {
 		for _, task := range stage.Tasks {
 			if task.peer != "" {
-				peers = append(peers, meshv1.PeerStatus{
-					Name: task.peer, Connected: task.State.Met, Reason: task.State.Reason, Message: presentable(task.State.Message), Offer: p.offers[task.peer],
-				})
+				message := finding.Shorten(finding.Printable(task.State.Message), condition.MaxMessage)
+				peers = append(peers, meshv1.PeerStatus{Name: task.peer, Connected: task.State.Met, Reason: task.State.Reason, Message: message, Offer: p.offers[task.peer]})
 			}
 		}
 	}
@@ -150,13 +146,8 @@ func Mark(m *meshv1.Mesh, now metav1.Time, conditionType string, state State) {
 	if len(state.Reason) > maxReason || !validReason.MatchString(state.Reason) {
 		state.Reason = ReasonProgressing
 	}
-	condition.Set(&m.Status.Conditions, now, metav1.Condition{
-		Type: conditionType, Status: condition.Of[metav1.ConditionStatus](state.Met), ObservedGeneration: m.Generation,
-		Reason: state.Reason, Message: presentable(state.Message),
-	})
+	c := condition.New(conditionType, state.Met, state.Reason, state.Message)
+	c.ObservedGeneration = m.Generation
+	condition.Set(&m.Status.Conditions, now, c)
 	m.Status.ObservedGeneration, m.Status.Readiness = m.Generation, readinessOf(m.Status.Readiness.Components)
-}
-
-func presentable(message string) string {
-	return finding.Shorten(finding.Printable(message), maxMessage)
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/condition"
 	"github.com/keelson-operator/keelson/internal/finding"
 )
 
@@ -22,8 +23,6 @@ const (
 	ReasonAvailable   = "Available"
 	ReasonProgressing = "Progressing"
 )
-
-const maxMessage = 4096
 
 // Outcome is where an application stands after a pass.
 type Outcome struct {
@@ -58,6 +57,9 @@ func (o Outcome) Entries(manifests int) []v1alpha1.ManifestStatus {
 
 // Ready returns the condition. Its reason is that of the first refusal, if there is one.
 func (o Outcome) Ready() metav1.Condition {
+	if o.Findings.Refused() {
+		return condition.New(v1alpha1.ReadyCondition, false, o.Findings.Reason(), o.Findings.String())
+	}
 	var waiting []string
 	for _, ref := range o.Objects {
 		if !o.Available[ref.ID] {
@@ -65,44 +67,25 @@ func (o Outcome) Ready() metav1.Condition {
 		}
 	}
 	slices.Sort(waiting)
-	ready := metav1.Condition{
-		Type: v1alpha1.ReadyCondition, Status: metav1.ConditionTrue, Reason: ReasonAvailable,
-		Message: fmt.Sprintf("%d of %d objects are available", len(o.Objects)-len(waiting), len(o.Objects)),
-	}
+	reason, message := ReasonAvailable, fmt.Sprintf("%d of %d objects are available", len(o.Objects)-len(waiting), len(o.Objects))
 	if len(waiting) > 0 {
-		ready.Status, ready.Reason = metav1.ConditionFalse, ReasonProgressing
-		ready.Message += "; waiting for " + finding.Printable(finding.Summarize(waiting))
+		reason, message = ReasonProgressing, message+"; waiting for "+finding.Summarize(waiting)
 	}
-	switch found := o.Findings.Sorted(); {
-	case found.Refused():
-		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, string(found[0].Reason), found.String()
-	case len(found) > 0:
-		ready.Message += ". " + found.String()
+	if len(o.Findings) > 0 {
+		message += ". " + o.Findings.String()
 	}
-	ready.Message = finding.Shorten(ready.Message, maxMessage)
-	return ready
+	return condition.New(v1alpha1.ReadyCondition, len(waiting) == 0, reason, message)
 }
 
-// Event is the findings of one reason.
-type Event struct {
-	Reason  finding.Reason
-	Message string
-}
-
-// News returns the Events that an application has not had, and the value of ReportedAnnotation once it has.
-func (o Outcome) News(app *v1alpha1.EdgeApplication) (events []Event, reported string) {
-	byReason := map[string]finding.List{}
-	for _, f := range o.Findings {
-		byReason[string(f.Reason)] = append(byReason[string(f.Reason)], f)
-	}
+// News returns the findings that an application has had no Event for, and the value of ReportedAnnotation once it has.
+func (o Outcome) News(app *v1alpha1.EdgeApplication) (news finding.List, reported string) {
 	var digests []string
-	for _, reason := range sortedKeys(byReason) {
-		event := Event{finding.Reason(reason), byReason[reason].String()}
-		sum := sha256.Sum256([]byte(string(app.UID) + event.Message))
+	for _, found := range o.Findings.ByReason() {
+		sum := sha256.Sum256([]byte(string(app.UID) + found.String()))
 		digest := hex.EncodeToString(sum[:4])
 		if digests = append(digests, digest); !strings.Contains(app.Annotations[ReportedAnnotation], digest) {
-			events = append(events, event)
+			news = append(news, found...)
 		}
 	}
-	return events, strings.Join(digests, ",")
+	return news, strings.Join(digests, ",")
 }

@@ -51,8 +51,6 @@ const (
 	NewGeneration            = "NewGeneration"
 )
 
-const maxMessage = 4096
-
 // Outcome is how one step went.
 type Outcome struct {
 	Findings finding.List
@@ -73,7 +71,7 @@ type operatorCondition = operatorv1.OperatorCondition
 
 func state(conditionType string, holds bool, reason, message string) operatorCondition {
 	return operatorCondition{
-		Type: conditionType, Status: condition.Of[operatorv1.ConditionStatus](holds), Reason: reason, Message: finding.Shorten(message, maxMessage),
+		Type: conditionType, Status: condition.Of[operatorv1.ConditionStatus](holds), Reason: reason, Message: finding.Shorten(message, condition.MaxMessage),
 	}
 }
 
@@ -128,7 +126,7 @@ func stepConditions(pass Pass) []operatorCondition {
 		case outcome.Err != nil:
 			conditions = append(conditions, state(step, true, SyncError, strings.TrimSpace(outcome.Err.Error()+"\n"+harmful.String())))
 		case len(harmful) > 0:
-			conditions = append(conditions, state(step, true, string(harmful[0].Reason), harmful.String()))
+			conditions = append(conditions, state(step, true, harmful.Reason(), harmful.String()))
 		default:
 			conditions = append(conditions, state(step, false, AsExpected, ""))
 		}
@@ -136,7 +134,7 @@ func stepConditions(pass Pass) []operatorCondition {
 	if len(warnings) == 0 {
 		return append(conditions, state(Warnings, false, AsExpected, ""))
 	}
-	return append(conditions, state(Warnings, true, string(warnings.Sorted()[0].Reason), warnings.String()))
+	return append(conditions, state(Warnings, true, warnings.Reason(), warnings.String()))
 }
 
 // isHarmless tells a remark from a sign that the server is not as the cluster asks.

@@ -12,11 +12,9 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/util/workqueue"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"github.com/keelson-operator/keelson/internal/apiserver"
 	"github.com/keelson-operator/keelson/internal/apply"
@@ -48,11 +46,7 @@ import (
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
-// A failed pass has no timer but its retry, which must keep up with the ClusterOperator's two minutes.
-const (
-	firstRetry   = 50 * time.Millisecond
-	slowestRetry = 30 * time.Second
-)
+const firstRetry = 50 * time.Millisecond
 
 // AddToScheme adds the kinds that only this controller uses.
 func AddToScheme(scheme *runtime.Scheme) error {
@@ -94,9 +88,7 @@ func (c *Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.P
 }
 
 func (c *Controller) setup(_ context.Context, mgr ctrl.Manager) error {
-	watches := ctrl.NewControllerManagedBy(mgr).Named(c.Name()).WithOptions(controller.Options{
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](firstRetry, slowestRetry),
-	})
+	watches := ctrl.NewControllerManagedBy(mgr).Named(c.Name()).WithOptions(manager.Backoff(firstRetry))
 	for _, source := range sources() {
 		watches.Watches(source.object, manager.Always(apiserver.ResourceName), builder.WithPredicates(source.predicate()))
 	}

@@ -7,10 +7,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/keelson-operator/keelson/internal/apiserver"
 	"github.com/keelson-operator/keelson/internal/apiserver/health"
+	"github.com/keelson-operator/keelson/internal/apply"
 	"github.com/keelson-operator/keelson/internal/finding"
 )
 
@@ -63,7 +63,7 @@ func (p *pass) observeConfig(ctx context.Context) (finding.List, error) {
 	}
 	changed := p.in.Operator.DeepCopy()
 	changed.Spec.ObservedConfig.Raw = observed
-	if err := p.Client.Patch(ctx, changed, client.MergeFromWithOptions(p.in.Operator, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := apply.Patch(ctx, p.Client, p.in.Operator, changed); err != nil {
 		return found, p.holding(fmt.Errorf("write spec.observedConfig: %w", err))
 	}
 	p.in.Add(changed)
@@ -90,7 +90,7 @@ func (p *pass) revision(ctx context.Context) (finding.List, error) {
 		return nil, nil
 	}
 	// A revision cannot be taken back and rolls every pod, so a cache that may be behind does not decide it.
-	if err := gather(ctx, p.Live, p.in, revisionSources()); err != nil {
+	if err := gather(ctx, p.Live, p.Client.Scheme(), p.in, revisionSources()); err != nil {
 		return nil, p.holding(err)
 	}
 	next := apiserver.NextRevision(p.in)

@@ -28,7 +28,7 @@ type reconciler struct {
 // Reconcile implements reconcile.Reconciler.
 func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	in := &apiserver.Inputs{Chosen: r.release}
-	if err := gather(ctx, r.Client, in, sources()); err != nil || in.Operator == nil {
+	if err := gather(ctx, r.Client, r.Client.Scheme(), in, sources()); err != nil || in.Operator == nil {
 		return ctrl.Result{}, err
 	}
 	if r.lastGood == nil && in.Deployment != nil && health.IsAsLastWritten(in, in.Deployment) {

@@ -11,8 +11,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
@@ -28,8 +26,7 @@ import (
 // come from the one list of sources, so no input can go unwatched.
 type source struct {
 	object client.Object
-	// list is set, and key has no name, where there are several.
-	list   client.ObjectList
+	// key has no name where there are several.
 	key    client.ObjectKey
 	labels labels.Set
 	// counted objects matter only by their number, so their heartbeats start no pass.
@@ -44,21 +41,20 @@ func clusterWide(object client.Object, name string) source {
 	return named(object, client.ObjectKey{Name: name})
 }
 
-func within(namespace string, object client.Object, list client.ObjectList) source {
-	return source{object: object, list: list, key: client.ObjectKey{Namespace: namespace}}
+func within(namespace string, object client.Object) source {
+	return named(object, client.ObjectKey{Namespace: namespace})
 }
 
 // revisionSources hold every revision.
 func revisionSources() []source {
 	return []source{
-		within(apiserver.Namespace, &corev1.ConfigMap{}, &corev1.ConfigMapList{}),
-		within(apiserver.Namespace, &corev1.Secret{}, &corev1.SecretList{}),
+		within(apiserver.Namespace, &corev1.ConfigMap{}),
+		within(apiserver.Namespace, &corev1.Secret{}),
 	}
 }
 
 // sources returns empty objects, ready to be read into.
 func sources() []source {
-	nodes := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NodeList"}}
 	all := append(revisionSources(),
 		clusterWide(&operatorv1.OpenShiftAPIServer{}, apiserver.ResourceName),
 		clusterWide(&configv1.ClusterVersion{}, apiserver.ClusterVersionName),
@@ -70,15 +66,15 @@ func sources() []source {
 		clusterWide(&configv1.Project{}, apiserver.ResourceName),
 		clusterWide(&configv1.Proxy{}, apiserver.ResourceName),
 		// The Image may name any of them.
-		within(apiserver.ConfigNamespace, &corev1.ConfigMap{}, &corev1.ConfigMapList{}),
+		within(apiserver.ConfigNamespace, &corev1.ConfigMap{}),
 		named(&corev1.ConfigMap{}, apiserver.RegistryCAs),
 		named(&corev1.ConfigMap{}, apiserver.EtcdEndpoints),
 		named(&corev1.ConfigMap{}, apiserver.Bootstrap),
 		named(&corev1.Secret{}, apiserver.EtcdClientSource),
 		named(&corev1.Secret{}, apiserver.EncryptionSource),
 		named(&appsv1.Deployment{}, upstreamKey),
-		source{object: manager.MetadataOf(corev1.SchemeGroupVersion.WithKind("Node")), list: nodes, labels: apiserver.ControlPlaneSelector(), counted: true},
-		source{object: &corev1.Pod{}, list: &corev1.PodList{}, key: apiserver.Own(""), labels: apiserver.PodSelector()},
+		source{object: manager.MetadataOf(corev1.SchemeGroupVersion.WithKind("Node")), labels: apiserver.ControlPlaneSelector(), counted: true},
+		source{object: &corev1.Pod{}, key: apiserver.Own(""), labels: apiserver.PodSelector()},
 
 		clusterWide(&corev1.Namespace{}, apiserver.Namespace),
 		clusterWide(&rbacv1.ClusterRoleBinding{}, apiserver.BindingName),
@@ -87,7 +83,7 @@ func sources() []source {
 		named(&corev1.Service{}, apiserver.Own(apiserver.ServiceName)),
 		named(&policyv1.PodDisruptionBudget{}, apiserver.Own(apiserver.DisruptionBudgetName)),
 		named(&appsv1.Deployment{}, apiserver.Own(apiserver.DeploymentName)),
-		within(apiserver.Namespace, &networkingv1.NetworkPolicy{}, &networkingv1.NetworkPolicyList{}))
+		within(apiserver.Namespace, &networkingv1.NetworkPolicy{}))
 	for _, group := range apiserver.Groups() {
 		all = append(all, clusterWide(&apiregistrationv1.APIService{}, apiserver.APIServiceName(group)))
 	}
@@ -124,30 +120,25 @@ func (s source) predicate() predicate.Predicate {
 }
 
 // gather adds what exists of some sources to the inputs.
-func gather(ctx context.Context, reader client.Reader, in *apiserver.Inputs, sources []source) error {
+func gather(ctx context.Context, reader client.Reader, scheme *runtime.Scheme, in *apiserver.Inputs, sources []source) error {
 	for _, s := range sources {
-		if err := s.read(ctx, reader, in); err != nil {
+		objects, err := s.read(ctx, reader, scheme)
+		if err != nil {
 			return fmt.Errorf("read %T %s: %w", s.object, s.key, err)
+		}
+		for _, object := range objects {
+			in.Add(object)
 		}
 	}
 	return nil
 }
 
-func (s source) read(ctx context.Context, reader client.Reader, in *apiserver.Inputs) error {
-	if s.list == nil {
-		err := reader.Get(ctx, s.key, s.object)
-		if err == nil {
-			in.Add(s.object)
-		}
-		return client.IgnoreNotFound(err)
+func (s source) read(ctx context.Context, reader client.Reader, scheme *runtime.Scheme) ([]client.Object, error) {
+	if s.key.Name == "" {
+		return manager.List(ctx, reader, scheme, s.object, client.InNamespace(s.key.Namespace), client.MatchingLabels(s.labels))
 	}
-	if err := reader.List(ctx, s.list, client.InNamespace(s.key.Namespace), client.MatchingLabels(s.labels)); err != nil {
-		return err
+	if err := reader.Get(ctx, s.key, s.object); err != nil {
+		return nil, client.IgnoreNotFound(err)
 	}
-	return meta.EachListItem(s.list, func(item runtime.Object) error {
-		if object, ok := item.(client.Object); ok {
-			in.Add(object)
-		}
-		return nil
-	})
+	return []client.Object{s.object}, nil
 }

@@ -90,5 +90,5 @@ func watch(ctx context.Context, gate *manager.Gate, in *apiserver.Inputs, source
 			return err
 		}
 	}
-	return gather(ctx, gate.Manager().GetCache(), in, sources)
+	return gather(ctx, gate.Manager().GetCache(), gate.Manager().GetScheme(), in, sources)
 }

@@ -17,10 +17,10 @@ type writer struct {
 	in *apiserver.Inputs
 }
 
-// always accepts whatever has one of upstream's names: those objects belong to the operator in charge.
-func always(client.Object) bool { return true }
-
-func (w writer) options() apply.Options { return apply.Options{Adopt: always, EventsOn: w.in.Operator} }
+// options adopt whatever has one of upstream's names: those objects belong to the operator in charge.
+func (w writer) options() apply.Options {
+	return apply.Options{Adopt: apply.Any, EventsOn: w.in.Operator}
+}
 
 // write applies objects in order, and stops at the first that fails.
 func (w writer) write(ctx context.Context, objects ...apiserver.Object) error {
@@ -49,8 +49,5 @@ func (w writer) replaced(want apiserver.Object) string {
 }
 
 func (w writer) delete(ctx context.Context, objects []apiserver.Object) error {
-	options := w.options()
-	options.Owns = always
-	_, err := apply.Prune(ctx, w.Applier, objects, func(apiserver.Object) bool { return false }, options)
-	return err
+	return apply.Prune(ctx, w.Applier, apply.Options{Owns: apply.Any, EventsOn: w.in.Operator}, objects...)
 }

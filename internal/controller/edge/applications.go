@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -59,7 +58,7 @@ func setupApplications(ctx context.Context, mgr ctrl.Manager, c client.Client, p
 		generated: &generated{mgr: mgr, cache: labelled, indexed: map[schema.GroupVersionKind]bool{}, seen: map[schema.GroupVersionKind]string{}},
 	}
 	var err error
-	a.generated.controller, err = ctrl.NewControllerManagedBy(mgr).WithOptions(patiently()).
+	a.generated.controller, err = ctrl.NewControllerManagedBy(mgr).WithOptions(manager.Backoff(firstRetry)).
 		For(&v1alpha1.EdgeApplication{}, builder.WithPredicates(manager.OnChange(inputsOf))).
 		Watches(&v1alpha1.NodeGroup{}, handler.EnqueueRequestsFromMapFunc(a.targeting), builder.WithPredicates(manager.OnChange(client.Object.GetName))).
 		Build(a)
@@ -74,15 +73,8 @@ func groupsOf(object client.Object) (names []string) {
 	return names
 }
 
-func (a *applications) targeting(ctx context.Context, group client.Object) (requests []ctrl.Request) {
-	var apps v1alpha1.EdgeApplicationList
-	if err := a.mgr.GetCache().List(ctx, &apps, client.MatchingFields{groupIndex: group.GetName()}, client.UnsafeDisableDeepCopy); err != nil && ctx.Err() == nil {
-		ctrl.LoggerFrom(ctx).Error(err, "Cannot tell which applications target a group", "group", group.GetName())
-	}
-	for i := range apps.Items {
-		requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&apps.Items[i])})
-	}
-	return requests
+func (a *applications) targeting(ctx context.Context, group client.Object) []ctrl.Request {
+	return manager.Indexed(ctx, a.mgr, &v1alpha1.EdgeApplication{}, groupIndex, group.GetName())
 }
 
 // inputs are all of an application that its objects depend on.
@@ -146,9 +138,7 @@ func (a *applications) report(ctx context.Context, app *v1alpha1.EdgeApplication
 	if err := a.annotate(ctx, app, override.ReportedAnnotation, reported); err != nil {
 		return err
 	}
-	for _, event := range news {
-		a.events.Eventf(app, nil, corev1.EventTypeWarning, string(event.Reason), "Reconcile", "%s", finding.Shorten(event.Message, apply.MaxEventNote))
-	}
+	status.Announce(a.events, app, news)
 	marked := app.DeepCopy()
 	marked.Status.WorkloadStatus = outcome.Entries(len(app.Spec.WorkloadTemplate.Manifests))
 	a.summary.mark(&marked.Status.Summary, app.Generation, outcome.Ready())
@@ -164,7 +154,7 @@ func (a *applications) annotate(ctx context.Context, app *v1alpha1.EdgeApplicati
 	marked := read.DeepCopy()
 	metav1.SetMetaDataAnnotation(&marked.ObjectMeta, key, value)
 	maps.DeleteFunc(marked.Annotations, func(name, value string) bool { return name == key && value == "" })
-	if err := a.client.Patch(ctx, marked, locked(read)); err != nil {
+	if err := apply.Patch(ctx, a.client, read, marked); err != nil {
 		return fmt.Errorf("write the annotation %s: %w", key, err)
 	}
 	app.ObjectMeta = marked.ObjectMeta

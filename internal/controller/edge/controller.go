@@ -12,10 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/condition"
@@ -105,12 +102,5 @@ func (hasRoom summarizer) mark(summary *v1alpha1.Summary, generation int64, read
 	}
 }
 
-// patiently backs off from a second, since one pass may repeat many failed writes,
-// and only up to half a minute, since no watch tells of a new quota or permission, or that a restarted API server takes owners again.
-func patiently() controller.Options {
-	return controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](time.Second, 30*time.Second)}
-}
-
-func locked(read client.Object) client.Patch {
-	return client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{})
-}
+// firstRetry is long, since one pass may repeat many failed writes.
+const firstRetry = time.Second

@@ -8,10 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -73,18 +71,6 @@ func (g *generated) empty(kind schema.GroupVersionKind) client.Object {
 	return object
 }
 
-func (g *generated) emptyList(kind schema.GroupVersionKind) client.ObjectList {
-	listKind := kind.GroupVersion().WithKind(kind.Kind + "List")
-	if _, generic := g.empty(kind).(runtime.Unstructured); !generic {
-		typed, _ := g.mgr.GetScheme().New(listKind) // A scheme has the list of each kind.
-		list, _ := typed.(client.ObjectList)
-		return list
-	}
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(listKind)
-	return list
-}
-
 func (g *generated) kinds() []schema.GroupVersionKind {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -96,17 +82,7 @@ func (g *generated) ownedBy(ctx context.Context, app *v1alpha1.EdgeApplication, 
 	if err := g.watch(ctx, kind); err != nil {
 		return nil, fmt.Errorf("watch %s: %w", kind.GroupKind(), err)
 	}
-	list := g.emptyList(kind)
-	if err := g.cache.List(ctx, list, client.InNamespace(app.Namespace), client.MatchingFields{ownerIndex: string(app.UID)}, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
-	}
-	var objects []client.Object
-	err := meta.EachListItem(list, func(item runtime.Object) error {
-		object, _ := item.(client.Object)
-		objects = append(objects, object)
-		return nil
-	})
-	return objects, err
+	return manager.List(ctx, g.cache, g.mgr.GetScheme(), g.empty(kind), client.InNamespace(app.Namespace), client.MatchingFields{ownerIndex: string(app.UID)})
 }
 
 func (g *generated) watch(ctx context.Context, kind schema.GroupVersionKind) error {
@@ -119,9 +95,7 @@ func (g *generated) watch(ctx context.Context, kind schema.GroupVersionKind) err
 		return nil
 	}
 	// An informer would retry a kind that is absent or forbidden for ever, and say so only in the log.
-	probe := &metav1.PartialObjectMetadataList{}
-	probe.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	if err := g.mgr.GetAPIReader().List(ctx, probe, client.Limit(1)); err != nil {
+	if _, err := manager.List(ctx, g.mgr.GetAPIReader(), g.mgr.GetScheme(), manager.MetadataOf(kind), client.Limit(1)); err != nil {
 		return err
 	}
 	if !g.indexed[kind] {

@@ -15,9 +15,9 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/apply"
 	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/override/nodegroup"
 	"github.com/keelson-operator/keelson/internal/status"
@@ -40,7 +40,7 @@ func setupGroups(mgr ctrl.Manager, c client.Client, workers int, summary summari
 		return err
 	}
 	all := manager.Always("all")
-	return ctrl.NewControllerManagedBy(mgr).Named("nodegroups").WithOptions(patiently()).
+	return ctrl.NewControllerManagedBy(mgr).Named("nodegroups").WithOptions(manager.Backoff(firstRetry)).
 		Watches(&v1alpha1.NodeGroup{}, all).
 		Watches(&corev1.Node{}, all, builder.WithPredicates(manager.OnChange(nodeFacts))).
 		Complete(&groups{c, live, workers, summary})
@@ -103,12 +103,10 @@ func (g *groups) each(count int, work func(i int) error) error {
 }
 
 func (g *groups) protect(ctx context.Context, group *v1alpha1.NodeGroup) error {
-	if group.DeletionTimestamp != nil || controllerutil.ContainsFinalizer(group, nodegroup.Finalizer) {
+	if group.DeletionTimestamp != nil {
 		return nil
 	}
-	read := group.DeepCopy()
-	controllerutil.AddFinalizer(group, nodegroup.Finalizer)
-	return g.client.Patch(ctx, group, locked(read))
+	return apply.SetFinalizer(ctx, g.client, group, nodegroup.Finalizer, true)
 }
 
 // settle returns the node as it is then stored. The write that takes a node out of
@@ -130,7 +128,7 @@ func (g *groups) write(ctx context.Context, stored, want *corev1.Node) (*corev1.
 	if !nodegroup.Differs(stored, want) {
 		return stored, nil
 	}
-	if err := g.client.Patch(ctx, want, locked(stored)); err != nil {
+	if err := apply.Patch(ctx, g.client, stored, want); err != nil {
 		return stored, fmt.Errorf("label node %s: %w", stored.Name, err)
 	}
 	return want, nil
@@ -162,13 +160,10 @@ func (g *groups) evict(ctx context.Context, node *corev1.Node) (done bool, err e
 
 // report writes a group's status, or lets a deleted group go once nothing of it is left.
 func (g *groups) report(ctx context.Context, group *v1alpha1.NodeGroup, roll nodegroup.Roll) error {
-	marked := group.DeepCopy()
 	if group.DeletionTimestamp != nil && roll.IsEmpty() {
-		if !controllerutil.RemoveFinalizer(marked, nodegroup.Finalizer) {
-			return nil
-		}
-		return g.client.Patch(ctx, marked, locked(group))
+		return apply.SetFinalizer(ctx, g.client, group, nodegroup.Finalizer, false)
 	}
+	marked := group.DeepCopy()
 	entries, ready := roll.Status(group)
 	marked.Status.NodeStatuses = entries
 	g.summary.mark(&marked.Status.Summary, group.Generation, ready)

@@ -97,7 +97,7 @@ func (p *pass) prune(ctx context.Context, leftovers []stored) error {
 			continue
 		}
 		doomed, _ := leftover.object.DeepCopyObject().(client.Object)
-		_, err := apply.Prune(ctx, p.applier(), []client.Object{doomed}, func(client.Object) bool { return false }, apply.Options{Owns: p.owns})
+		err := apply.Prune(ctx, p.applier(), apply.Options{Owns: p.owns}, doomed)
 		switch {
 		case err == nil:
 			p.memory.pruned[leftover.ID], p.polls = doomed.GetUID(), p.polls || !p.policy.Allows(leftover.GroupKind)

@@ -135,7 +135,7 @@ func (c *Controller) survey(ctx context.Context, gate *manager.Gate) (s survey, 
 	if err := gate.Watch(ctx, &corev1.Namespace{}); err != nil {
 		return s, err
 	}
-	namespaces, err := list[*corev1.Namespace](ctx, gate.Manager().GetClient(), gate.Manager().GetScheme())
+	namespaces, err := manager.List(ctx, gate.Manager().GetClient(), gate.Manager().GetScheme(), &corev1.Namespace{})
 	s.certificateNamespaces = sets.List(s.allowed(namespaces))
 	return s, err
 }

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -32,6 +33,6 @@ func (d *discovery) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result,
 		_, _, err := apply.Apply(ctx, d.Applier, mirror, options)
 		failures = append(failures, err)
 	}
-	_, err = apply.Prune(ctx, d.Applier, w.Meshes, func(m *meshv1.Mesh) bool { return wanted.Has(m.Name) }, options)
-	return manager.Retry(append(failures, err)...)
+	unwanted := slices.DeleteFunc(w.Meshes, func(m *meshv1.Mesh) bool { return wanted.Has(m.Name) })
+	return manager.Retry(append(failures, apply.Prune(ctx, d.Applier, options, unwanted...))...)
 }

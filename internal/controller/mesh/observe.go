@@ -3,22 +3,22 @@ package mesh
 import (
 	"context"
 	"errors"
-	"fmt"
-	"reflect"
 	"slices"
 
+	olmv1 "github.com/operator-framework/api/pkg/operators/v1"
+	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	meshv1 "github.com/keelson-operator/keelson/api/mesh/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/apply"
+	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/mesh"
+	"github.com/keelson-operator/keelson/internal/mesh/maistra"
 	"github.com/keelson-operator/keelson/internal/mesh/sail"
 )
 
@@ -38,9 +38,11 @@ func (o *observer) world(ctx context.Context) (*mesh.World, error) {
 	w := &mesh.World{Cluster: o.cluster, OpenShift: o.openShift, Served: o.served}
 	var namespaces []*corev1.Namespace
 	err := errors.Join(
-		fill(ctx, o, &w.Meshes), fill(ctx, o, &namespaces),
-		fill(ctx, o, &w.Groups), fill(ctx, o, &w.Subscriptions), fill(ctx, o, &w.InstallPlans), fill(ctx, o, &w.CSVs),
-		fill(ctx, o, &w.SMCPs), fill(ctx, o, &w.Rolls), fill(ctx, o, &w.Istios), fill(ctx, o, &w.CNIs))
+		fill(ctx, o, &w.Meshes, &meshv1.Mesh{}), fill(ctx, o, &namespaces, &corev1.Namespace{}),
+		fill(ctx, o, &w.Groups, &olmv1.OperatorGroup{}), fill(ctx, o, &w.Subscriptions, &olm.Subscription{}),
+		fill(ctx, o, &w.InstallPlans, &olm.InstallPlan{}), fill(ctx, o, &w.CSVs, &olm.ClusterServiceVersion{}),
+		fill(ctx, o, &w.SMCPs, &maistra.ServiceMeshControlPlane{}), fill(ctx, o, &w.Rolls, &maistra.ServiceMeshMemberRoll{}),
+		fill(ctx, o, &w.Istios, &sail.Istio{}), fill(ctx, o, &w.CNIs, &sail.IstioCNI{}))
 	w.Allowed, w.Namespaces = o.allowed(namespaces), make(map[string]*corev1.Namespace, len(namespaces))
 	for _, namespace := range namespaces {
 		w.Namespaces[namespace.Name] = namespace
@@ -51,7 +53,7 @@ func (o *observer) world(ctx context.Context) (*mesh.World, error) {
 // focus adds what concerns one Mesh.
 func (o *observer) focus(ctx context.Context, w *mesh.World, m *meshv1.Mesh) (err error) {
 	for _, kind := range o.kinds() {
-		owned, err := listOf(ctx, o.Client, o.Client.Scheme(), kind, client.MatchingFields{ownerIndex: client.ObjectKeyFromObject(m).String()})
+		owned, err := manager.List[mesh.Object](ctx, o.Client, o.Client.Scheme(), kind, client.MatchingFields{ownerIndex: client.ObjectKeyFromObject(m).String()})
 		if err != nil {
 			return err
 		}
@@ -65,10 +67,10 @@ func (o *observer) focus(ctx context.Context, w *mesh.World, m *meshv1.Mesh) (er
 		return errRestarting
 	}
 	scheme := o.Client.Scheme()
-	roots, rootsErr := list[*corev1.ConfigMap](ctx, o.published, scheme, client.InNamespace(plane.Namespace))
-	given, givenErr := list[*corev1.ConfigMap](ctx, o.given, scheme, client.InNamespace(m.Namespace))
+	roots, rootsErr := manager.List(ctx, o.published, scheme, &corev1.ConfigMap{}, client.InNamespace(plane.Namespace))
+	given, givenErr := manager.List(ctx, o.given, scheme, &corev1.ConfigMap{}, client.InNamespace(m.Namespace))
 	w.ConfigMaps = slices.Concat(roots, given)
-	w.Ingresses, err = list[*corev1.Service](ctx, o.published, scheme, client.InNamespace(plane.Namespace))
+	w.Ingresses, err = manager.List(ctx, o.published, scheme, &corev1.Service{}, client.InNamespace(plane.Namespace))
 	return errors.Join(rootsErr, givenErr, err)
 }
 
@@ -81,7 +83,7 @@ func (o *observer) confirm(ctx context.Context, w *mesh.World, m *meshv1.Mesh) e
 	w.Owned = nil
 	for _, kind := range allKinds() {
 		if mesh.IsRemovable(kind) {
-			owned, err := listOf(ctx, o.Live, o.Client.Scheme(), kind, client.MatchingLabelsSelector{Selector: owner})
+			owned, err := manager.List[mesh.Object](ctx, o.Live, o.Client.Scheme(), kind, client.MatchingLabelsSelector{Selector: owner})
 			if ignoreNoSuchKind(err) != nil {
 				return err
 			}
@@ -92,7 +94,7 @@ func (o *observer) confirm(ctx context.Context, w *mesh.World, m *meshv1.Mesh) e
 		return nil
 	}
 	var err error
-	w.Istios, err = list[*sail.Istio](ctx, o.Live, o.Client.Scheme())
+	w.Istios, err = manager.List(ctx, o.Live, o.Client.Scheme(), &sail.Istio{})
 	return ignoreNoSuchKind(err)
 }
 
@@ -104,44 +106,9 @@ func ignoreNoSuchKind(err error) error {
 }
 
 // fill lists a kind, if it is served.
-func fill[T client.Object](ctx context.Context, o *observer, objects *[]T) (err error) {
-	if o.serves(empty[T]()) {
-		*objects, err = list[T](ctx, o.Client, o.Client.Scheme())
+func fill[T client.Object](ctx context.Context, o *observer, objects *[]T, like T) (err error) {
+	if o.serves(like) {
+		*objects, err = manager.List(ctx, o.Client, o.Client.Scheme(), like)
 	}
 	return err
-}
-
-func empty[T client.Object]() T {
-	object, _ := reflect.TypeAssert[T](reflect.New(reflect.TypeFor[T]().Elem()))
-	return object
-}
-
-func list[T client.Object](ctx context.Context, reader client.Reader, scheme *runtime.Scheme, options ...client.ListOption) ([]T, error) {
-	objects, err := listOf(ctx, reader, scheme, empty[T](), options...)
-	typed := make([]T, len(objects))
-	for i, object := range objects {
-		typed[i], _ = object.(T)
-	}
-	return typed, err
-}
-
-func listOf(ctx context.Context, reader client.Reader, scheme *runtime.Scheme, kind client.Object, options ...client.ListOption) ([]mesh.Object, error) {
-	gvk, err := apiutil.GVKForObject(kind, scheme)
-	if err != nil {
-		return nil, err
-	}
-	made, err := scheme.New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
-	if items, ok := made.(client.ObjectList); ok {
-		err = reader.List(ctx, items, append(options, client.UnsafeDisableDeepCopy)...)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("list %s: %w", gvk.Kind, err)
-	}
-	objects := make([]mesh.Object, 0, meta.LenList(made))
-	err = meta.EachListItem(made, func(item runtime.Object) error {
-		object, _ := item.(mesh.Object)
-		objects = append(objects, object)
-		return nil
-	})
-	return objects, err
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,7 +62,7 @@ type pass struct {
 func (p *pass) setUp(ctx context.Context) error {
 	plan := mesh.Decide(p.mesh, p.world)
 	if !plan.Findings.Refused() && !mesh.IsMirror(p.mesh) {
-		if err := p.setFinalizer(ctx, controllerutil.AddFinalizer); err != nil {
+		if err := apply.SetFinalizer(ctx, p.Client, p.mesh, meshv1.Finalizer, true); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 	}
@@ -76,7 +75,7 @@ func (p *pass) setUp(ctx context.Context) error {
 		return errors.Join(failed, err)
 	}
 	if acceptance(p.mesh) != before {
-		p.announce(plan.Findings, before)
+		status.Announce(p.Events, p.mesh, news(plan.Findings, before))
 	}
 	return failed
 }
@@ -98,24 +97,13 @@ func (p *pass) tearDown(ctx context.Context) error {
 		return fmt.Errorf("read the CRD: %w", err)
 	}
 	if len(next) == 0 || uninstalling {
-		return client.IgnoreNotFound(p.setFinalizer(ctx, controllerutil.RemoveFinalizer))
+		return client.IgnoreNotFound(apply.SetFinalizer(ctx, p.Client, p.mesh, meshv1.Finalizer, false))
 	}
 	failed := p.remove(ctx, next)
 	if failed != nil && !apierrors.IsConflict(failed) {
 		state.Message += ": " + failed.Error()
 	}
 	return errors.Join(failed, p.report(ctx, func(m *meshv1.Mesh, now metav1.Time) { mesh.Mark(m, now, meshv1.ConditionReady, state) }))
-}
-
-func (p *pass) setFinalizer(ctx context.Context, change func(client.Object, string) bool) error {
-	read := p.mesh.DeepCopy()
-	if !change(p.mesh, meshv1.Finalizer) {
-		return nil
-	}
-	if err := p.Client.Patch(ctx, p.mesh, client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{})); err != nil {
-		return fmt.Errorf("write the finalizer: %w", err)
-	}
-	return nil
 }
 
 func (p *pass) report(ctx context.Context, mark func(*meshv1.Mesh, metav1.Time)) error {
@@ -131,18 +119,10 @@ func acceptance(m *meshv1.Mesh) string {
 	return ""
 }
 
-// announce records an Event for each reason among the findings that the status did not have, so a restart repeats none.
-func (p *pass) announce(findings finding.List, reported string) {
+// news returns the findings that the status did not have, so a restart repeats no Event.
+func news(findings finding.List, reported string) finding.List {
 	if findings.Refused() {
 		findings = findings.Only(finding.Refusal)
 	}
-	news := map[finding.Reason]finding.List{}
-	for _, one := range findings {
-		if !strings.Contains(reported, one.String()) {
-			news[one.Reason] = append(news[one.Reason], one)
-		}
-	}
-	for reason, found := range news {
-		p.Events.Eventf(p.mesh, nil, corev1.EventTypeWarning, string(reason), "Check", "%s", finding.Shorten(found.String(), apply.MaxEventNote))
-	}
+	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return strings.Contains(reported, f.String()) })
 }

@@ -38,7 +38,7 @@ func setup(ctx context.Context, mgr ctrl.Manager, s survey) error {
 		if err := mgr.GetFieldIndexer().IndexField(ctx, kind, ownerIndex, ownerKey); err != nil {
 			return fmt.Errorf("index %s: %w", mesh.KindOf(kind), err)
 		}
-		meshes.Watches(kind, o.wake(topicsOf))
+		meshes.Watches(kind, wake(mgr, topicsOf))
 		if shapesMirrors(kind) {
 			mirrors.Watches(kind, manager.Always("mirrors"))
 		}
@@ -51,10 +51,10 @@ func setup(ctx context.Context, mgr ctrl.Manager, s survey) error {
 			return err
 		}
 		for _, kind := range published() {
-			meshes.WatchesRawSource(source.Kind(o.published, kind.Object, o.wake(topicsOf)))
+			meshes.WatchesRawSource(source.Kind(o.published, kind.Object, wake(mgr, topicsOf)))
 		}
 		beside := func(object client.Object) []string { return []string{livesIn(object.GetNamespace())} }
-		meshes.WatchesRawSource(source.Kind[client.Object](o.given, &corev1.ConfigMap{}, o.wake(beside)))
+		meshes.WatchesRawSource(source.Kind[client.Object](o.given, &corev1.ConfigMap{}, wake(mgr, beside)))
 	}
 	return errors.Join(meshes.Complete(&reconciler{o}), mirrors.Complete(&discovery{o}))
 }
@@ -115,18 +115,8 @@ func topicsOf(object client.Object) []string {
 	return topics
 }
 
-func (o *observer) wake(topicsOf func(client.Object) []string) handler.EventHandler {
+func wake(mgr ctrl.Manager, topicsOf func(client.Object) []string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
-		var requests []ctrl.Request
-		for _, topic := range topicsOf(object) {
-			meshes, err := list[*meshv1.Mesh](ctx, o.Client, o.Client.Scheme(), client.MatchingFields{topicIndex: topic})
-			if err != nil && ctx.Err() == nil {
-				ctrl.LoggerFrom(ctx).Error(err, "Cannot tell which Meshes a change concerns")
-			}
-			for _, m := range meshes {
-				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(m)})
-			}
-		}
-		return requests
+		return manager.Indexed(ctx, mgr, &meshv1.Mesh{}, topicIndex, topicsOf(object)...)
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	meshv1 "github.com/keelson-operator/keelson/api/mesh/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/apply"
+	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/mesh"
 )
 
@@ -84,7 +85,7 @@ func (p *pass) write(ctx context.Context, write mesh.Write) (mesh.Object, error)
 
 // confirmNoGroup reads live, because a second OperatorGroup breaks every operator in its namespace.
 func (p *pass) confirmNoGroup(ctx context.Context, want *olmv1.OperatorGroup) error {
-	groups, err := list[*olmv1.OperatorGroup](ctx, p.Live, p.Client.Scheme(), client.InNamespace(want.Namespace))
+	groups, err := manager.List(ctx, p.Live, p.Client.Scheme(), &olmv1.OperatorGroup{}, client.InNamespace(want.Namespace))
 	if len(groups) > 0 {
 		return apierrors.NewConflict(olmv1.Resource("operatorgroups"), want.Name, fmt.Errorf("%s has just appeared", mesh.Describe(groups[0])))
 	}
@@ -93,7 +94,7 @@ func (p *pass) confirmNoGroup(ctx context.Context, want *olmv1.OperatorGroup) er
 
 // remove deletes objects, but only takes its labels off a Namespace.
 func (p *pass) remove(ctx context.Context, objects []mesh.Object) (failed error) {
-	options := apply.Options{EventsOn: p.mesh, Owns: func(client.Object) bool { return true }}
+	options := apply.Options{EventsOn: p.mesh, Owns: apply.Any}
 	var doomed []mesh.Object
 	for _, object := range objects {
 		if _, stays := object.(*corev1.Namespace); stays {
@@ -102,6 +103,5 @@ func (p *pass) remove(ctx context.Context, objects []mesh.Object) (failed error)
 			doomed = append(doomed, object)
 		}
 	}
-	_, err := apply.Prune(ctx, p.Applier, doomed, func(mesh.Object) bool { return false }, options)
-	return errors.Join(failed, err)
+	return errors.Join(failed, apply.Prune(ctx, p.Applier, options, doomed...))
 }

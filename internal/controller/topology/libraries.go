@@ -10,13 +10,10 @@ import (
 
 	topologyv1 "github.com/keelson-operator/keelson/api/topology/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/condition"
-	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/status"
 	"github.com/keelson-operator/keelson/internal/topology/library"
 )
-
-const maxConditionMessage = 32768
 
 // libraries says in each one's status whether the extension will serve it.
 type libraries struct{ client client.Client }
@@ -27,16 +24,15 @@ func setupLibraries(_ context.Context, mgr ctrl.Manager) error {
 
 // Reconcile implements reconcile.ObjectReconciler.
 func (l libraries) Reconcile(ctx context.Context, read *topologyv1.PatchLibrary) (ctrl.Result, error) {
-	ready := metav1.Condition{Type: topologyv1.ReadyCondition, Status: metav1.ConditionTrue, Reason: topologyv1.ReasonValid, ObservedGeneration: read.Generation}
+	ready := condition.New(topologyv1.ReadyCondition, true, topologyv1.ReasonValid, "")
 	if _, found := library.Compile(ctx, read); found.Refused() {
 		for i := range found {
 			found[i].Object = ""
 		}
-		ready.Status, ready.Reason = metav1.ConditionFalse, string(found.Sorted()[0].Reason)
-		ready.Message = finding.Shorten(found.String(), maxConditionMessage)
+		ready = condition.New(topologyv1.ReadyCondition, false, found.Reason(), found.String())
 	}
 	marked := read.DeepCopy()
-	marked.Status.ObservedGeneration = read.Generation
+	marked.Status.ObservedGeneration, ready.ObservedGeneration = read.Generation, read.Generation
 	condition.Set(&marked.Status.Conditions, metav1.Now(), ready)
 	return manager.Retry(status.Write(ctx, l.client, read, marked))
 }

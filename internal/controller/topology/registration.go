@@ -110,6 +110,5 @@ func (r *registration) withdraw(ctx context.Context) error {
 	if err := r.Client.Get(ctx, client.ObjectKey{Name: topologyv1.ExtensionName}, &stored); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	_, err := apply.Prune(ctx, r.Applier, []client.Object{&stored}, func(client.Object) bool { return false }, apply.Options{Owns: r.owns})
-	return err
+	return apply.Prune(ctx, r.Applier, apply.Options{Owns: r.owns}, &stored)
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/condition"
 	"github.com/keelson-operator/keelson/internal/finding"
 )
 
@@ -92,11 +93,8 @@ func whyNotMember(node *corev1.Node, group string) (reason, text string) {
 }
 
 func readyOf(group *v1alpha1.NodeGroup, selected int, failed map[string][]string) metav1.Condition {
-	notReady := func(reason, message string) metav1.Condition {
-		return metav1.Condition{Type: v1alpha1.ReadyCondition, Status: metav1.ConditionFalse, Reason: reason, Message: finding.Shorten(finding.Printable(message), 2048)}
-	}
 	if !canLabel(group.Name) {
-		return notReady(ReasonInvalidName, nameTooLong)
+		return condition.New(v1alpha1.ReadyCondition, false, ReasonInvalidName, nameTooLong)
 	}
 	for _, problem := range []struct{ reason, text string }{
 		{ReasonLabelFailed, "could not label "},
@@ -105,18 +103,18 @@ func readyOf(group *v1alpha1.NodeGroup, selected int, failed map[string][]string
 		{ReasonEvicting, "pods, which a disruption budget may protect, have yet to leave "},
 	} {
 		if nodes := failed[problem.reason]; len(nodes) > 0 {
-			return notReady(problem.reason, problem.text+finding.Summarize(slices.Sorted(slices.Values(nodes))))
+			return condition.New(v1alpha1.ReadyCondition, false, problem.reason, problem.text+finding.Summarize(slices.Sorted(slices.Values(nodes))))
 		}
 	}
-	return metav1.Condition{Type: v1alpha1.ReadyCondition, Status: metav1.ConditionTrue, Reason: ReasonSelected, Message: fmt.Sprintf("members: %d", selected)}
+	return condition.New(v1alpha1.ReadyCondition, true, ReasonSelected, fmt.Sprintf("members: %d", selected))
 }
 
 // ReadyStatusOf maps a node's Ready condition.
 func ReadyStatusOf(node *corev1.Node) v1alpha1.ReadyStatus {
-	for _, condition := range node.Status.Conditions {
-		if condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue {
+	for _, c := range node.Status.Conditions {
+		if c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue {
 			return v1alpha1.NodeReady
-		} else if condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionFalse {
+		} else if c.Type == corev1.NodeReady && c.Status == corev1.ConditionFalse {
 			return v1alpha1.NodeNotReady
 		}
 	}
