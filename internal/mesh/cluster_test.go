@@ -1,6 +1,7 @@
 package mesh_test
 
 import (
+	"strings"
 	"testing"
 
 	olmv1 "github.com/operator-framework/api/pkg/operators/v1"
@@ -98,6 +99,46 @@ func TestTheOperatorsStateIsOLMs(t *testing.T) {
 			t.Errorf("beside %s it writes %s", describe(c.objects), mesh.Describe(writes[0].Object))
 		}
 	}
+}
+
+func TestNothingIsSubscribedToThatRunsAlreadyOrWouldBreakTheGatewayAPI(t *testing.T) {
+	deployment := func(metadata string) mesh.Object {
+		return decode[metav1.PartialObjectMetadata]("metadata: {" + metadata + "}")
+	}
+	version3 := func(metadata string) mesh.Object {
+		return decode[olm.Subscription]("metadata: {" + metadata + "}, spec: {name: servicemeshoperator3}")
+	}
+	const sailLabel = "app.kubernetes.io/component: sail-operator"
+	for _, c := range []struct {
+		spec  string
+		other mesh.Object
+		want  string
+	}{
+		{with("version: v1.30.3"), deployment("labels: {" + sailLabel + "}"), ""},
+		{istio + inSystem, deployment("labels: {olm.owner: removed.v1, " + sailLabel + "}"), "sailoperator"},
+		{istio + inSystem, deployment("name: istio-operator"), "sailoperator"},
+		{inSystem, deployment("name: istio-operator"), "kiali-ossm"},
+		{inSystem, deployment("labels: {app.kubernetes.io/name: kiali-operator}"), "servicemeshoperator"},
+		{with("components: [tracing]"), deployment("labels: {app.kubernetes.io/name: jaeger-operator}"), "servicemeshoperator"},
+		{inSystem, version3("annotations: {ingress.operator.openshift.io/owned: ''}"), ""},
+		{inSystem, version3(""), "servicemeshoperator kiali-ossm"},
+	} {
+		wantEqual(t, subscribed(decide(c.spec, c.other)), c.want)
+	}
+
+	// Istio's own retired operator has the name of Maistra's, and not its API.
+	m := newMesh("main", with("components: [istio-discovery]"))
+	w := worldOf(m, deployment("name: istio-operator"))
+	w.Served.Delete("ServiceMeshControlPlane")
+	wantEqual(t, subscribed(mesh.Decide(m, w)), "servicemeshoperator")
+}
+
+func subscribed(plan *mesh.Plan) string {
+	var names []string
+	for _, subscription := range all[*olm.Subscription](plan) {
+		names = append(names, subscription.Name)
+	}
+	return strings.Join(names, " ")
 }
 
 func TestTheControlPlanesStateIsItsOperators(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	olmv1 "github.com/operator-framework/api/pkg/operators/v1"
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	meshv1 "github.com/keelson-operator/keelson/api/mesh/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/finding"
@@ -17,6 +17,8 @@ import (
 const (
 	groupName          = "keelson"
 	openShiftOperators = "openshift-operators"
+	// ingressOwned marks the Subscription of OpenShift's Ingress Operator.
+	ingressOwned = "ingress.operator.openshift.io/owned"
 )
 
 // operator is an OLM package, and how to subscribe to it.
@@ -58,6 +60,9 @@ func operatorTasks(d *desired, w *World, found *finding.List) []Task {
 	switch {
 	case !d.installsOperators():
 		tasks = []Task{{State: met("spec.operator.install is Never, so the operator is taken as installed")}}
+	case d.breaksGatewayAPI(w):
+		tasks = []Task{{State: Unmet(ReasonOperatorConfigConflict,
+			"%s would break OpenShift's Gateway API, which this cluster uses; state an Istio version such as v1.30-latest, or subscribe to it yourself", ossm2Package)}}
 	case w.serves(&olm.Subscription{}):
 		for _, o := range d.operators() {
 			tasks = append(tasks, o.task(d, w, found))
@@ -71,6 +76,12 @@ func operatorTasks(d *desired, w *World, found *finding.List) []Task {
 		tasks[0].State = waitingForAPI(d.backend.kind())
 	}
 	return tasks
+}
+
+// breaksGatewayAPI reports whether the Mesh would bring version 2 to a cluster whose Ingress Operator has subscribed to version 3.
+func (d *desired) breaksGatewayAPI(w *World) bool {
+	o, theirs := d.operators()[0], w.subscriptionTo(ossm3Package)
+	return o.Name == ossm2Package && theirs != nil && metav1.HasAnnotation(theirs.ObjectMeta, ingressOwned) && !w.hasPackage(o.Name) && o.outsideOLM(w) == nil
 }
 
 func (o operator) task(d *desired, w *World, found *finding.List) Task {
@@ -90,6 +101,9 @@ func (o operator) task(d *desired, w *World, found *finding.List) Task {
 	// A new Subscription would not adopt this one, and would never resolve.
 	if csv := o.installed(w); csv != nil {
 		return Task{State: csvState(csv)}
+	}
+	if deployment := o.outsideOLM(w); deployment != nil {
+		return Task{State: met("Deployment %s runs the operator without OLM", keyOf(deployment))}
 	}
 	if state := o.obstacle(d, w); state != nil {
 		return Task{State: *state}
@@ -187,49 +201,4 @@ func (o operator) installed(w *World) (best *olm.ClusterServiceVersion) {
 		}
 	}
 	return best
-}
-
-func csvState(csv *olm.ClusterServiceVersion) State {
-	switch csv.Status.Phase {
-	case olm.CSVPhaseSucceeded:
-		return met("%s is installed", csv.Name)
-	case olm.CSVPhaseFailed:
-		return Unmet(ReasonInstallFailed, "%s has failed with %s: %s", Describe(csv), csv.Status.Reason, csv.Status.Message)
-	}
-	return Unmet(ReasonInstalling, "%s is %s", Describe(csv), cmp.Or(csv.Status.Phase, olm.CSVPhasePending))
-}
-
-// subscriptionFailures are the conditions for which True is bad news, the most telling first.
-var subscriptionFailures = []olm.SubscriptionConditionType{
-	olm.SubscriptionResolutionFailed, olm.SubscriptionInstallPlanFailed, olm.SubscriptionBundleUnpackFailed,
-	olm.SubscriptionInstallPlanMissing, olm.SubscriptionCatalogSourcesUnhealthy,
-}
-
-func subscriptionState(s *olm.Subscription, w *World) State {
-	state := Unmet(ReasonInstalling, "waiting for OLM to install %s", s.Spec.Package)
-	if csv := named(w.CSVs, s.Namespace, s.Status.InstalledCSV); csv != nil {
-		state = csvState(csv)
-	}
-	// The plan's own phase counts: one Manual Subscription makes its neighbours manual too.
-	var waiting *olm.InstallPlan
-	if ref := s.Status.InstallPlanRef; ref != nil {
-		waiting = find(w.InstallPlans, func(plan *olm.InstallPlan) bool {
-			return plan.Namespace == s.Namespace && plan.Name == ref.Name && plan.Status.Phase == olm.InstallPlanPhaseRequiresApproval && !plan.Spec.Approved
-		})
-	}
-	switch {
-	case state.Met && waiting != nil:
-		return met("%s, and %s waits for approval", state.Message, Describe(waiting))
-	case state.Met: // A failure can linger long after OLM has recovered.
-		return state
-	case waiting != nil:
-		return Unmet(ReasonApprovalRequired, "%s waits for approval to install %s; set its spec.approved to true",
-			Describe(waiting), strings.Join(waiting.Spec.ClusterServiceVersionNames, ", "))
-	}
-	for _, failure := range subscriptionFailures {
-		if c := s.Status.GetCondition(failure); c.Status == corev1.ConditionTrue {
-			return Unmet(string(failure), "%s: %s", Describe(s), cmp.Or(c.Message, c.Reason))
-		}
-	}
-	return state
 }

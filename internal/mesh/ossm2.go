@@ -20,6 +20,12 @@ const (
 	newestOSSM2 = 6
 )
 
+const (
+	ossm2Package = "servicemeshoperator"
+	kialiCSV     = "kiali-operator"
+	jaegerCSV    = "jaeger-operator"
+)
+
 // The components that more than one backend knows.
 const (
 	componentIngress    = "istio-ingress"
@@ -113,12 +119,12 @@ func (ossm2) operators(d *desired) []operator {
 	plane := d.Spec.ControlPlane
 	// Every stock profile but one has Kiali. They have Jaeger too, but from v2.6 on the operator turns it off unless it is asked for.
 	byProfile := len(plane.Components) == 0 && !slices.Contains(plane.Profiles, "gateway-controller")
-	all := []operator{redHatOperator("servicemeshoperator", "servicemeshoperator")}
+	all := []operator{redHatOperator(ossm2Package, ossm2Package)}
 	if d.lists(componentKiali) || byProfile {
-		all = append(all, redHatOperator("kiali-ossm", "kiali-operator"))
+		all = append(all, redHatOperator("kiali-ossm", kialiCSV))
 	}
 	if d.lists(componentTracing) || byProfile && ossm2Minor(d.version) < newestOSSM2 {
-		all = append(all, redHatOperator("jaeger-product", "jaeger-operator"))
+		all = append(all, redHatOperator("jaeger-product", jaegerCSV))
 	}
 	return all
 }

@@ -53,6 +53,8 @@ type World struct {
 	InstallPlans  []*olm.InstallPlan
 	// CSVs leaves out OLM's copies.
 	CSVs []*olm.ClusterServiceVersion
+	// Operators holds the Deployments that have one of the Signatures.
+	Operators []*metav1.PartialObjectMetadata
 
 	SMCPs  []*maistra.ServiceMeshControlPlane
 	Rolls  []*maistra.ServiceMeshMemberRoll

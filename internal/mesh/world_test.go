@@ -65,6 +65,8 @@ func worldOf(objects ...mesh.Object) *mesh.World {
 			w.Rolls = append(w.Rolls, object)
 		case *sail.Istio:
 			w.Istios = append(w.Istios, object)
+		case *metav1.PartialObjectMetadata:
+			w.Operators = append(w.Operators, object)
 		case *sail.IstioCNI:
 			w.CNIs = append(w.CNIs, object)
 		}

@@ -17,6 +17,7 @@ import (
 
 	meshv1 "github.com/keelson-operator/keelson/api/mesh/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/manager"
+	"github.com/keelson-operator/keelson/internal/mesh"
 	"github.com/keelson-operator/keelson/internal/mesh/maistra"
 	"github.com/keelson-operator/keelson/internal/mesh/sail"
 )
@@ -68,6 +69,18 @@ func published() []manager.Cache {
 		{Object: &corev1.ConfigMap{}, Namespaces: everywhere, Field: manager.Named(maistra.RootCertConfigMap), Transform: keepWhatIsRead},
 		{Object: &corev1.Service{}, Namespaces: everywhere, Label: whereLabel(maistra.IngressForLabel, selection.Exists)},
 	}
+}
+
+func deploymentMetadata() *metav1.PartialObjectMetadata {
+	return manager.MetadataOf(appsv1.SchemeGroupVersion.WithKind("Deployment"))
+}
+
+func bearing(signature mesh.Signature) manager.Cache {
+	cache := manager.Cache{Object: deploymentMetadata(), Namespaces: everywhere, Label: signature.Labels.AsSelector(), Transform: keepWhatIsRead}
+	if signature.Name != "" {
+		cache.Field = manager.Named(signature.Name)
+	}
+	return cache
 }
 
 func whereLabel(key string, operator selection.Operator) labels.Selector {

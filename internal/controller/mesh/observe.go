@@ -31,6 +31,8 @@ type observer struct {
 	apply.Applier
 	// published and given are nil until the cluster can federate. They hold what control planes publish, and peers' ConfigMaps.
 	published, given cache.Cache
+	// operators holds a cache for each signature, where there is OLM to install a second operator with.
+	operators []cache.Cache
 }
 
 // world returns what concerns every Mesh.
@@ -58,6 +60,13 @@ func (o *observer) focus(ctx context.Context, w *mesh.World, m *meshv1.Mesh) (er
 			return err
 		}
 		w.Owned = append(w.Owned, owned...)
+	}
+	for _, view := range o.operators {
+		deployments, err := manager.List(ctx, view, o.Client.Scheme(), deploymentMetadata())
+		if err != nil {
+			return err
+		}
+		w.Operators = append(w.Operators, deployments...)
 	}
 	plane := m.Spec.ControlPlane
 	if o.published == nil || len(plane.Peers) == 0 || plane.Namespace == "" || !w.Allowed.Has(m.Namespace) {

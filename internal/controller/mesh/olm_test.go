@@ -1,6 +1,7 @@
 package mesh_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -79,6 +80,29 @@ func TestAnOperatorLeftWithoutASubscriptionIsUsed(t *testing.T) {
 
 	h.patchStatus(ref[olm.ClusterServiceVersion](h, "$operators", "servicemeshoperator.v2.6.0"), "{phase: Failed, message: the deployment is gone}")
 	h.see(m, ready, mesh.ReasonInstallFailed, "the deployment is gone")
+}
+
+func TestAnOperatorFromHelmOrManifestsGetsNoSecond(t *testing.T) {
+	const deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: $operators, %s}, " +
+		"spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}"
+	for name, c := range map[string]struct{ metadata, spec string }{
+		"Sail":    {"name: renamed, labels: {app.kubernetes.io/component: sail-operator}", "meshProvider: Upstream Istio, controlPlane: {namespace: $system}"},
+		"Maistra": {"name: istio-operator", onOSSM2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := prepare(t, "$operators", "$system")
+			h.installCRDs()
+			theirs := h.create(fmt.Sprintf(deployment, c.metadata))
+			m := h.run("").mesh("$main", "operator: {namespace: $operators}, "+c.spec)
+			h.reach(m, ready, mesh.ReasonReady)
+			h.see(m, installed, mesh.ReasonReady, "Deployment $operators/"+theirs.GetName())
+			h.onlyWritesTo("meshes", "events", "namespaces", "servicemeshcontrolplanes", "istios")
+
+			// The CRDs that it leaves behind are no operator.
+			h.must(api.Delete(h.Context(), theirs))
+			h.see(m, installed, mesh.ReasonInstalling)
+		})
+	}
 }
 
 func TestOperatorGroupsThatOLMCannotUseAreNamedAndLeftAlone(t *testing.T) {

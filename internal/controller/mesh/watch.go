@@ -9,6 +9,7 @@ import (
 	olmv1 "github.com/operator-framework/api/pkg/operators/v1"
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -41,6 +42,16 @@ func setup(ctx context.Context, mgr ctrl.Manager, s survey) error {
 		meshes.Watches(kind, wake(mgr, topicsOf))
 		if shapesMirrors(kind) {
 			mirrors.Watches(kind, manager.Always("mirrors"))
+		}
+	}
+	if s.serves(&olm.Subscription{}) {
+		for _, signature := range mesh.Signatures() {
+			view, err := manager.View(mgr, bearing(signature))
+			if err != nil {
+				return err
+			}
+			o.operators = append(o.operators, view)
+			meshes.WatchesRawSource(source.Kind[client.Object](view, deploymentMetadata(), wake(mgr, topicsOf), manager.OnChange(client.Object.GetUID)))
 		}
 	}
 	if s.federates() {
@@ -94,7 +105,7 @@ func topicsOf(object client.Object) []string {
 		}
 	}
 	switch object := object.(type) {
-	case *olm.Subscription, *olm.InstallPlan, *olm.ClusterServiceVersion, *olmv1.OperatorGroup, *sail.IstioCNI, *sail.Istio:
+	case *olm.Subscription, *olm.InstallPlan, *olm.ClusterServiceVersion, *olmv1.OperatorGroup, *metav1.PartialObjectMetadata, *sail.IstioCNI, *sail.Istio:
 		return []string{everyone} // Operators are shared, and the IstioCNI depends on every Istio.
 	case *meshv1.Mesh:
 		plane := object.Spec.ControlPlane
