@@ -52,6 +52,28 @@ func TestARunningControlPlaneIsNotLostToAnOlderMesh(t *testing.T) {
 	wantText(t, mesh.Decide(elder, w).Findings.String(), "has the control plane of Mesh home/main")
 }
 
+func TestAnAdoptedControlPlaneKeepsWhatTheMeshDoesNotState(t *testing.T) {
+	theirs := decode[smcp]("metadata: {namespace: system, name: main}, spec: {version: v2.4, profiles: [small], security: {trust: {domain: theirs.local}}}")
+	wantJSON(t, all[*smcp](decide("adopt: true, "+inSystem, theirs))[0].Spec, "")
+	wantJSON(t, all[*smcp](decide("adopt: true, trustDomain: a.local, "+with("version: v2.5"), theirs))[0].Spec, "version: v2.5, security: {trust: {domain: a.local}}")
+
+	m := newMesh("main", "adopt: true, "+with("peers: [{name: far}]"))
+	mesh.Decide(m, worldOf(m, theirs)).Report(m, metav1.Now())
+	wantEqual(t, m.Status.Peers[0].Offer.TrustDomain, "theirs.local")
+}
+
+func TestAnAdoptedIstioLosesSightOfNoNamespace(t *testing.T) {
+	const blue, ours = "{matchLabels: {team: blue}}", "{matchLabels: {istio-discovery: main}}"
+	for has, want := range map[string]string{
+		"":                 "",
+		blue:               "discoverySelectors: [" + blue + ", " + ours + "]",
+		ours + ", " + blue: "discoverySelectors: [" + ours + ", " + blue + "]",
+	} {
+		theirs := decode[sail.Istio]("metadata: {name: main}, spec: {namespace: system, values: {meshConfig: {trustDomain: theirs.local, discoverySelectors: [" + has + "]}}}")
+		wantJSON(t, all[*sail.Istio](decide("adopt: true, "+istio+inSystem, theirs))[0].Spec.Values.MeshConfig, want)
+	}
+}
+
 func TestAMemberOfAnotherMeshIsLeftOutAndTheRestAreNot(t *testing.T) {
 	plan := decide("meshMemberRoll: [free, rolled, home-of-other, injected], "+inSystem,
 		decode[maistra.ServiceMeshMemberRoll]("metadata: {namespace: a, name: default}, status: {members: [rolled]}"),

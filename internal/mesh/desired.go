@@ -43,6 +43,8 @@ type desired struct {
 	accessLog                 meshv1.AccessLogging
 	// members is sorted, and lacks the control plane's namespace.
 	members []string
+	// adopted is the control plane, if someone else made it. It keeps what the Mesh does not state.
+	adopted Object
 }
 
 // parse checks all that can be checked without a cluster. The result is nil if the Mesh is refused.
@@ -77,7 +79,11 @@ func (d *desired) parseTrustDomain(found *finding.List) {
 	if outer != "" && inner != "" && outer != inner {
 		found.At("spec.trustDomain").Refuse(finding.InvalidValue, "it differs from spec.meshConfig.trustDomain", "keep one of them")
 	}
-	d.trustDomain = cmp.Or(inner, outer, defaultTrustDomain)
+	d.trustDomain = cmp.Or(d.statedTrustDomain(), defaultTrustDomain)
+}
+
+func (d *desired) statedTrustDomain() string {
+	return cmp.Or(d.Spec.MeshConfig.TrustDomain, d.Spec.TrustDomain)
 }
 
 func (d *desired) parseMembers(at finding.Field) {

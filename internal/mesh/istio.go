@@ -174,6 +174,11 @@ func (b sailBackend) istio(d *desired, w *World) *sail.Istio {
 		TrustDomain: d.trustDomain, AccessLogFile: d.accessLog.File, AccessLogEncoding: d.accessLog.Encoding, AccessLogFormat: d.accessLog.Format,
 		DiscoverySelectors: []metav1.LabelSelector{{MatchLabels: map[string]string{sail.DiscoveryLabel: d.planeName}}},
 	}}}
+	if theirs, adopted := d.adopted.(*sail.Istio); adopted {
+		config := &spec.Values.MeshConfig
+		config.TrustDomain = d.statedTrustDomain()
+		config.DiscoverySelectors = widened(theirs.Spec.Values.MeshConfig.DiscoverySelectors, config.DiscoverySelectors[0])
+	}
 	if profiles := d.Spec.ControlPlane.Profiles; len(profiles) > 0 {
 		spec.Profile = profiles[0]
 	}
@@ -181,6 +186,14 @@ func (b sailBackend) istio(d *desired, w *World) *sail.Istio {
 		spec.Values.Pilot.CNI.Enabled = new(true)
 	}
 	return typed(sail.V1, &sail.Istio{ObjectMeta: d.meta("", d.planeName), Spec: spec})
+}
+
+// widened hides no namespace that an istiod sees. With no selector it sees them all.
+func widened(selectors []metav1.LabelSelector, more metav1.LabelSelector) []metav1.LabelSelector {
+	if len(selectors) == 0 || slices.ContainsFunc(selectors, func(s metav1.LabelSelector) bool { return s.String() == more.String() }) {
+		return selectors
+	}
+	return append(slices.Clone(selectors), more)
 }
 
 // revisionOf differs from the name once someone has chosen revision-based updates.

@@ -142,11 +142,14 @@ func (ossm2) plan(p *Plan, d *desired, w *World) {
 }
 
 func controlPlane(d *desired, peers []Task) *maistra.ServiceMeshControlPlane {
-	spec := maistra.ControlPlaneSpec{Version: d.version, Profiles: d.Spec.ControlPlane.Profiles}
-	if len(spec.Profiles) == 0 {
-		spec.Profiles = []string{"default"}
+	spec := maistra.ControlPlaneSpec{Version: d.Spec.ControlPlane.Version, Profiles: d.Spec.ControlPlane.Profiles}
+	spec.Security.Trust.Domain = d.statedTrustDomain()
+	if d.adopted == nil {
+		spec.Version, spec.Security.Trust.Domain = d.version, d.trustDomain
+		if len(spec.Profiles) == 0 {
+			spec.Profiles = []string{"default"}
+		}
 	}
-	spec.Security.Trust.Domain = d.trustDomain
 	spec.Proxy.AccessLogging.File = maistra.LogFile{Name: d.accessLog.File, Encoding: d.accessLog.Encoding, Format: d.accessLog.Format}
 	// The profiles turn most things on, so what is not listed is turned off by name.
 	if len(d.Spec.ControlPlane.Components) > 0 {

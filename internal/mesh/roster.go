@@ -122,6 +122,11 @@ func (r *roster) admit(m *meshv1.Mesh, w *World) verdict {
 	if found.Refused() {
 		return verdict{found: found}
 	}
+	for _, plane := range r.planesIn[d.planeNamespace] {
+		if d.isPlane(plane) && (!d.owns(plane) || IsAdopted(plane)) {
+			d.adopt(plane)
+		}
+	}
 	for _, o := range d.operators() {
 		if _, taken := r.subscribers[o.Name]; !taken && d.installsOperators() {
 			r.subscribers[o.Name] = len(r.admitted)
@@ -149,6 +154,14 @@ func (r *roster) firstSubscriber(o operator) (*desired, string) {
 // isPlane reports whether a control plane is the one that the Mesh describes.
 func (d *desired) isPlane(plane Object) bool {
 	return KindOf(plane) == KindOf(d.backend.kind()) && plane.GetName() == d.planeName && homeOf(plane) == d.planeNamespace
+}
+
+// adopt notes a control plane that the Mesh has found. Peers must be told the trust domain that it runs with.
+func (d *desired) adopt(plane Object) {
+	d.adopted = plane
+	if smcp, federates := plane.(*maistra.ServiceMeshControlPlane); federates {
+		d.trustDomain = cmp.Or(d.statedTrustDomain(), smcp.Spec.Security.Trust.Domain, defaultTrustDomain)
+	}
 }
 
 // checkVacancy refuses a new control plane whose namespace is in use.

@@ -96,7 +96,8 @@ func TestTheOldestMeshWinsAndALoserTakesNothingWithIt(t *testing.T) {
 }
 
 func TestSomeoneElsesObjectsAreManagedOnlyOnRequestAndOutliveTheMesh(t *testing.T) {
-	h := runWith(t, "{apiVersion: maistra.io/v2, kind: ServiceMeshControlPlane, metadata: {namespace: $system, name: main}, spec: {version: v2.5}}",
+	h := runWith(t, "{apiVersion: maistra.io/v2, kind: ServiceMeshControlPlane, metadata: {namespace: $system, name: main}, "+
+		"spec: {version: v2.5, profiles: [small], security: {trust: {domain: theirs.local}}}}",
 		"{apiVersion: maistra.io/v1, kind: ServiceMeshMemberRoll, metadata: {namespace: $operators, name: default}, spec: {members: [theirs]}}")
 	mirror, smcp := ref[meshv1.Mesh](h, "$home", "$system-main"), ref[maistra.ServiceMeshControlPlane](h, "$system", "main")
 	m := h.mesh("main", noOLM+onOSSM2)
@@ -109,7 +110,8 @@ func TestSomeoneElsesObjectsAreManagedOnlyOnRequestAndOutliveTheMesh(t *testing.
 	h.eventually(func() error { return h.isGone(mirror) })
 	h.staysQuiet()
 	h.remove(m)
-	h.until(smcp, func() bool { return smcp.DeletionTimestamp == nil && smcp.Spec.Version == "v2.6" })
+	h.until(smcp, func() bool { return smcp.DeletionTimestamp == nil && smcp.Spec.Version == "v2.5" })
+	h.expect(smcp.Spec.Profiles[0] == "small" && smcp.Spec.Security.Trust.Domain == "theirs.local", "defaults have replaced its settings: %+v", smcp.Spec)
 	h.see(mirror, accepted, mesh.ReasonMirror)
 
 	beside := h.mesh("beside", noOLM+"meshMemberRoll: [default], controlPlane: {namespace: $operators}")
