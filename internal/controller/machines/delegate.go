@@ -12,22 +12,22 @@ import (
 
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
-	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
 )
 
 // pauseDelegate pauses or releases an InfraMachine's delegate along with it.
 // The delegate goes first, so that the step is still due after a crash between the two writes.
 func (r *reconciler) pauseDelegate(ctx context.Context, decision *pair.Decision) error {
-	value, changes := map[lifecycle.Verb]string{lifecycle.Pause: `""`, lifecycle.Unpause: "null"}[decision.Verb]
-	if !changes || r.delegate == nil || decision.Target != lifecycle.Infra {
+	infraMachine, paused := decision.Delegating()
+	if infraMachine == nil || r.delegate == nil {
 		return nil
 	}
+	value := map[bool]string{true: `""`, false: "null"}[paused]
 	delegate := &metav1.PartialObjectMetadata{
 		TypeMeta:   metav1.TypeMeta{APIVersion: infra.Group + "/" + r.delegate.Version, Kind: r.delegate.Kind},
-		ObjectMeta: metav1.ObjectMeta{Namespace: decision.Before.GetNamespace(), Name: decision.Before.GetName()},
+		ObjectMeta: metav1.ObjectMeta{Namespace: infraMachine.GetNamespace(), Name: infraMachine.GetName()},
 	}
-	if owner := machine.OwnerOf(decision.Before, machine.KindMachine); owner != nil && r.delegate.NamedAfterMachine {
+	if owner := machine.OwnerOf(infraMachine, machine.KindMachine); owner != nil && r.delegate.NamedAfterMachine {
 		delegate.Name = owner.Name
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, capiv1.PausedAnnotation, value)

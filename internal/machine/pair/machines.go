@@ -154,7 +154,8 @@ func (p *Machines) viewToMAPI(v *view, now metav1.Time) {
 	converted, found := p.Converter.MachineToMAPI(p.CAPI, p.Infra, twin)
 	v.findings = append(v.findings, found...)
 	v.want.mapi = converted
-	v.state.Provisioning = ptr.Deref(converted.Spec.ProviderID, "") == "" && isUnsettled(p.CAPI.Status.Phase)
+	// A provider that acknowledges no pause may be making the instance, whatever the phase.
+	v.state.Provisioning = ptr.Deref(converted.Spec.ProviderID, "") == "" && (isUnsettled(p.CAPI.Status.Phase) || p.Converter.Platform.Traits().PausesSilently)
 	if p.MAPI != nil {
 		v.state.MAPI.Drift = driftOf(sameKeys(converted, twin) && jsondoc.Equal(&converted.Spec, &twin.Spec))
 	}
