@@ -114,6 +114,12 @@ func (l *List) In(object, path string) Field {
 	return at
 }
 
+// Beside returns the same place as another list's field.
+func (l *List) Beside(other Field) Field {
+	other.list = l
+	return other
+}
+
 // Field records findings about one field.
 type Field struct {
 	list   *List

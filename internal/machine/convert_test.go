@@ -189,6 +189,9 @@ func TestWhatTheOtherAPICannotExpressIsRefusedByField(t *testing.T) {
 		refuses(field, found)
 	}
 	for field, edit := range map[string]func(*capiv1.Machine){
+		"spec.bootstrap.configRef": func(m *capiv1.Machine) {
+			m.Spec.Bootstrap = capiv1.Bootstrap{ConfigRef: capiv1.ContractVersionedObjectReference{Name: "config"}}
+		},
 		"spec.version":                          func(m *capiv1.Machine) { m.Spec.Version = "v1.34.0" },
 		"spec.deletion.nodeDrainTimeoutSeconds": func(m *capiv1.Machine) { m.Spec.Deletion.NodeDrainTimeoutSeconds = new(int32(1)) },
 		"spec.taints[0].propagation":            func(m *capiv1.Machine) { m.Spec.Taints = []capiv1.MachineTaint{{Propagation: "OnInitialization"}} },

@@ -119,7 +119,7 @@ func (k keys) updatedFrom(capi map[string]string, recorded []string, hasNode boo
 		current, present := capi[capiKey]
 		placed[capiKey] = true
 		switch {
-		case strings.HasPrefix(key, ownPrefix):
+		case strings.HasPrefix(key, ownPrefix) && key != ConfirmedAnnotation:
 		case capiKey == "", present && (current == capiValue || slices.Contains(recorded, key+"="+value)):
 			after.own[key] = value
 		case present:

@@ -38,6 +38,8 @@ const (
 	ClusterSpecAnnotation = ownPrefix + "cluster-spec"
 	// InstancePathAnnotation is how a user confirms where a Machine's instance is, for a provider that would not find it elsewhere.
 	InstancePathAnnotation = ownPrefix + "instance-path"
+	// ConfirmedAnnotation lists, with commas, what a user has checked that Keelson cannot see.
+	ConfirmedAnnotation = ownPrefix + "confirmed"
 )
 
 // The kinds, which both APIs name alike.

@@ -106,8 +106,10 @@ type MAPIInstance struct {
 	// Name is the Machine's, and empty for a set's template.
 	Name    string
 	Windows bool
-	// ConfirmedPath is the value of InstancePathAnnotation.
-	ConfirmedPath string
+	// Namespace is the Machine API's.
+	Namespace string
+	// ConfirmedPath and Confirmed are the values of InstancePathAnnotation and ConfirmedAnnotation.
+	ConfirmedPath, Confirmed string
 
 	// ToMAPI fills these in for the Machine's labels.
 	InstanceType, Region, Zone string
@@ -124,9 +126,12 @@ type CAPIInstance struct {
 
 	// ClusterSpec is the part of an InfraCluster's spec that the providerSpec implies.
 	ClusterSpec json.RawMessage
-	// Veto refuses to hand a running instance to the provider, which would duplicate, leak or rebuild it.
+	// Veto refuses a hand-over. The provider would duplicate, leak or rebuild the instance, or make another kind than MAPI does.
 	Veto finding.List
 }
+
+// UnsafeAdoption is the reason of every veto.
+const UnsafeAdoption finding.Reason = "UnsafeAdoption"
 
 // Fields are the places where an adapter records findings.
 type Fields struct {

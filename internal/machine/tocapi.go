@@ -124,7 +124,8 @@ func (c Converter) templateToCAPI(name string, meta metadata, spec *mapiv1.Machi
 	converted.Labels[capiv1.ClusterNameLabel] = c.Cluster.Name
 
 	source := MAPIInstance{
-		Name: name, ProviderID: ptr.Deref(spec.ProviderID, ""), ConfirmedPath: meta.annotations.own[InstancePathAnnotation],
+		Name: name, ProviderID: ptr.Deref(spec.ProviderID, ""), Namespace: c.Namespaces.MAPI,
+		ConfirmedPath: meta.annotations.own[InstancePathAnnotation], Confirmed: meta.annotations.own[ConfirmedAnnotation],
 		ControlPlane: meta.labels.own[RoleLabel] == ControlPlaneRole, Windows: meta.labels.own[osLabel] == "Windows",
 	}
 	if source.ControlPlane {

@@ -188,8 +188,13 @@ func checkCAPIOnly(spec *capiv1.MachineSpec, at finding.Field) {
 	if len(spec.ReadinessGates) > 0 {
 		at.Child("readinessGates").Warn(finding.DroppedField, "the Machine API has no readiness gates", "")
 	}
-	if spec.Bootstrap.ConfigRef.IsDefined() {
-		at.Child("bootstrap.configRef").Warn(finding.DroppedField, "the Machine API has no bootstrap providers, and reads only dataSecretName", "")
+	const noBootstrap = "the Machine API has no bootstrap providers, and reads only dataSecretName"
+	switch at := at.Child("bootstrap.configRef"); {
+	case !spec.Bootstrap.ConfigRef.IsDefined():
+	case ptr.Deref(spec.Bootstrap.DataSecretName, "") == "":
+		at.Refuse(finding.UnsupportedField, noBootstrap+", so it would boot from "+DefaultUserDataSecret, "set dataSecretName")
+	default:
+		at.Warn(finding.DroppedField, noBootstrap, "")
 	}
 }
 

@@ -93,7 +93,7 @@ var cases = []platformCase{{
 	vetoed: []string{`{"zone": "us-west1-a"}`},
 }, {
 	Suite: conformance.Suite{
-		Platform: vsphere.Platform, Folder: "vsphere", ProviderSpec: reflect.TypeFor[mapiv1.VSphereMachineProviderSpec](), AlwaysWarns: "tagIDs",
+		Platform: vsphere.Platform, Folder: "vsphere", ProviderSpec: reflect.TypeFor[mapiv1.VSphereMachineProviderSpec](),
 		Credentials: map[string][]byte{"vc.example.com.username": []byte("user"), "vc.example.com.password": []byte(password)},
 		Probes:      map[string]any{"network.devices.[].gateway": "192.0.2.1", "network.devices.[].gateway4": "192.0.2.1", "network.devices.[].gateway6": "2001:db8::1"},
 	},
@@ -127,7 +127,8 @@ var cases = []platformCase{{
 	variations: [][]string{
 		{`{"networks": [{"subnets": [{"uuid": "` + someID + `"}], "vnicType": "direct", "portSecurity": false, "profile": {"trusted": "true"}}]}`,
 			`{"networks": [{"uuid": "` + someID + `", "noAllowedAddressPairs": true, "portTags": ["t"]}]}`},
-		{`{"ports": [{"networkID": "` + someID + `", "securityGroups": ["` + otherID + `"], "fixedIPs": [{"subnetID": "` + otherID + `"}], "portSecurity": true}]}`},
+		{`{"securityGroups": [{"uuid": "` + otherID + `"}],
+			"ports": [{"networkID": "` + someID + `", "securityGroups": ["` + otherID + `"], "fixedIPs": [{"subnetID": "` + otherID + `"}], "portSecurity": true}]}`},
 		{`{"rootVolume": {"volumeType": "fast", "availabilityZone": "store"}}`, `{"rootVolume": null}`},
 		{`{"serverGroupName": "group", "serverMetadata": {"b": "1", "a": "2"}, "trunk": true, "configDrive": true}`},
 	},

@@ -42,8 +42,6 @@ type Suite struct {
 	ControlPlane json.RawMessage
 	// Credentials is the data of the Secret that the provider's identity is made from.
 	Credentials map[string][]byte
-	// AlwaysWarns is a field that has a warning whatever its value.
-	AlwaysWarns string
 	// Generate draws providerSpecs that must convert with no finding.
 	Generate *rapid.Generator[json.RawMessage]
 
@@ -74,7 +72,13 @@ func fields(found *finding.List) machine.Fields {
 func (s Suite) toCAPI(providerSpec json.RawMessage, providerID string) (machine.CAPIInstance, finding.List) {
 	var found finding.List
 	converted := s.Platform.ToCAPI(machine.MAPIInstance{ProviderSpec: providerSpec, ProviderID: providerID}, s.Cluster, fields(&found))
-	return converted, slices.DeleteFunc(found, func(f finding.Finding) bool { return f.Severity == finding.Warning && f.Field == "spec."+s.AlwaysWarns })
+	return converted, found
+}
+
+// extraVetoes are those that the typical providerSpec does not have.
+func (s Suite) extraVetoes(converted machine.CAPIInstance) finding.List {
+	typical, _ := s.toCAPI(s.Running.Spec.ProviderSpec.Value.Raw, "")
+	return slices.DeleteFunc(converted.Veto, func(f finding.Finding) bool { return slices.Contains(typical.Veto, f) })
 }
 
 // toMAPI knows the cluster only from what the providerSpec implied, as an offline conversion would.
@@ -99,7 +103,7 @@ func (s Suite) everyProviderSpecField(t *testing.T) {
 	for _, probe := range s.adjust(probesOfType(s.ProviderSpec, nil)) {
 		written := probe.setIn(s.Running.Spec.ProviderSpec.Value.Raw)
 		converted, found := s.toCAPI(written, "")
-		if len(found) > 0 {
+		if len(found)+len(s.extraVetoes(converted)) > 0 {
 			continue
 		}
 		if back, _ := s.toMAPI(converted); !probe.isIn(back.ProviderSpec) {

@@ -44,13 +44,14 @@ type scene struct {
 	credentials *corev1.Secret
 }
 
-func newScene(t *testing.T, c *platformCase) *scene {
+// newScene needs a name, since namespaces outlive a test.
+func newScene(t *testing.T, c *platformCase, name string) *scene {
 	t.Helper()
-	f, err := fleet.New(t.Context(), api, machine.Namespaces{MAPI: "mapi-" + c.Folder, CAPI: "capi-" + c.Folder})
+	f, err := fleet.New(t.Context(), api, machine.Namespaces{MAPI: name + "-mapi-" + c.Folder, CAPI: name + "-capi-" + c.Folder})
 	cluster.Must(t, err)
-	s := &scene{Test: f.For(t), platformCase: c, set: f.Set("workers", 1)}
+	s := &scene{Test: f.For(t), platformCase: c, set: c.setWith(`{}`)}
+	s.set.Namespace = f.MAPI
 	s.Must(client.IgnoreNotFound(f.Delete(t.Context(), c.infrastructure())))
-	s.set.Spec.Template.Spec.ProviderSpec = c.spec(`{}`)
 	s.Add(c.infrastructure(), s.set)
 	s.worker = c.running(f, worker, s.set)
 	master := f.Master("master")
@@ -76,14 +77,14 @@ func newScene(t *testing.T, c *platformCase) *scene {
 
 func TestAMachineIsMirroredHandedOverAndBackAndDeletedOnEveryPlatform(t *testing.T) {
 	forEachPlatform(t, func(t *testing.T, c *platformCase) {
-		s := newScene(t, c)
+		s := newScene(t, c, "life")
 		s.credentialsFollowARotation()
 		s.providersDefaultsAreNoDrift()
 		for _, edit := range c.vetoed[:min(1, len(c.vetoed))] {
 			s.vetoBlocks(edit)
 		}
 		s.editProviderSpec(c.edit)
-		s.awaitInInfraMachine("edited")
+		s.awaitInSpec(s.infraMachine(), "edited")
 		if c.address != "" {
 			s.handOverAndBack()
 		}
@@ -103,11 +104,15 @@ func TestAMachineIsMirroredHandedOverAndBackAndDeletedOnEveryPlatform(t *testing
 	})
 }
 
-func (s *scene) infraMachine() infra.Object {
-	object := s.Platform.Traits().Kinds.Machine.New()
+func (s *scene) object(kind infra.Kind, name string) infra.Object {
+	object := kind.New()
 	object.SetNamespace(s.CAPI)
-	object.SetName(worker)
+	object.SetName(name)
 	return object
+}
+
+func (s *scene) infraMachine() infra.Object {
+	return s.object(s.Platform.Traits().Kinds.Machine, worker)
 }
 
 func (s *scene) editProviderSpec(edit string) {
@@ -115,9 +120,8 @@ func (s *scene) editProviderSpec(edit string) {
 	s.Edit(s.worker, `{"spec": {"providerSpec": {"value": `+edit+`}}}`)
 }
 
-func (s *scene) awaitInInfraMachine(text string) {
+func (s *scene) awaitInSpec(object infra.Object, text string) {
 	s.T.Helper()
-	object := s.infraMachine()
 	s.Await(object, func() error {
 		return cluster.Expect(bytes.Contains(object.Content().Spec, []byte(text)), "%s lacks %s", object.Content().Spec, text)
 	})
@@ -194,15 +198,20 @@ func (s *scene) handOverAndBack() {
 	s.keelson.Settle()
 	// A provider that reports no pause could be overtaken, which Keelson cannot prevent and this test must not depend on.
 	resume := s.standIns.Stall(standin.MachineAPI, worker)
+	acknowledge := s.standIns.Stall(standin.ClusterAPI, worker)
 	s.Must(s.Request(s.T.Context(), underMAPI, s.set, s.worker))
 	cluster.Eventually(s.T, func() error {
 		return cluster.Expect(!s.cloud.IsRunBy(standin.Provider, s.providerID), "the provider has not stopped")
 	})
+	s.remakeDelegate(delegate)
+	acknowledge()
 	resume()
 	s.AwaitSettled(underMAPI, s.set, s.worker)
 	s.checkPaused(delegate, true)
 
 	// This replaces an InfraMachine that the provider has run.
+	s.remakeDelegate(delegate)
 	s.editProviderSpec(strings.ReplaceAll(s.edit, "edited", "replaced"))
-	s.awaitInInfraMachine("replaced")
+	s.awaitInSpec(s.infraMachine(), "replaced")
+	s.checkPaused(delegate, true)
 }

@@ -33,6 +33,15 @@ func (s *scene) addPausedDelegate() client.Object {
 	return delegate
 }
 
+// remakeDelegate leaves it as if the provider's last pass had made it after the InfraMachine's pause.
+func (s *scene) remakeDelegate(delegate client.Object) {
+	s.T.Helper()
+	if s.checkPaused(delegate, true); delegate != nil {
+		delegate.SetAnnotations(nil)
+		s.Must(s.Update(s.T.Context(), delegate))
+	}
+}
+
 func (s *scene) checkPaused(delegate client.Object, want bool) {
 	s.T.Helper()
 	if delegate == nil {

@@ -64,7 +64,7 @@ func (s Suite) fateOf(p probe) string {
 	}
 	converted, found := s.toCAPI(p.setIn(typical), "")
 	var notes []string
-	for _, f := range found.Sorted() {
+	for _, f := range append(found, s.extraVetoes(converted)...).Sorted() {
 		allowed, isEnum := strings.CutPrefix(f.Fix, "use one of ")
 		switch {
 		case isEnum && f.Field == "spec."+strings.ReplaceAll(shown(p.path), firstItem, "[0]"):
@@ -79,6 +79,8 @@ func (s Suite) fateOf(p probe) string {
 			return "**Refused:** " + f.Message
 		case f.Reason == finding.MissingValue && p.value == false:
 			return "**Refused** if " + f.Message
+		case f.Reason == machine.UnsafeAdoption:
+			notes = append(notes, "**Veto:** "+f.Message)
 		case f.Reason == finding.DroppedField:
 			notes = append(notes, "**Warning:** "+f.Message)
 		case strings.Contains(f.Message, "one value for the whole cluster"):

@@ -24,8 +24,9 @@ import (
 )
 
 const (
-	otherID  = "92e5b7d0-4a18-4fc3-8b69-d1a3c0f7e254"
-	password = "not-for-the-log"
+	otherID      = "92e5b7d0-4a18-4fc3-8b69-d1a3c0f7e254"
+	password     = "not-for-the-log"
+	allConfirmed = "cluster-tag, host-name"
 )
 
 var api *cluster.Cluster
@@ -71,7 +72,7 @@ func (c *platformCase) spec(edit string) mapiv1.ProviderSpec {
 func (c *platformCase) running(f fleet.Fleet, name string, set *mapiv1.MachineSet) *mapiv1.Machine {
 	m := f.Machine(name, set)
 	m.Spec.ProviderSpec, m.Spec.ProviderID, m.Status.ProviderStatus = c.spec(`{}`), new(c.providerID), nil
-	m.Annotations = map[string]string{machine.InstanceStateAnnotation: c.state, machine.InstancePathAnnotation: vmPath}
+	m.Annotations = map[string]string{machine.InstanceStateAnnotation: c.state, machine.InstancePathAnnotation: vmPath, machine.ConfirmedAnnotation: allConfirmed}
 	if c.providerStatus != "" {
 		m.Status.ProviderStatus = &runtime.RawExtension{Raw: []byte(c.providerStatus)}
 	}
@@ -80,6 +81,18 @@ func (c *platformCase) running(f fleet.Fleet, name string, set *mapiv1.MachineSe
 
 func (c *platformCase) converter() machine.Converter {
 	return machine.Converter{Platform: c.Platform, Cluster: machine.Cluster{Name: fleet.Name, Infrastructure: c.infrastructure(), Account: c.Cluster.Account}}
+}
+
+func caseOf(folder string) *platformCase {
+	return &cases[slices.IndexFunc(cases, func(c platformCase) bool { return c.Folder == folder })]
+}
+
+// setWith is a set with an edit of the typical providerSpec.
+func (c *platformCase) setWith(edit string) *mapiv1.MachineSet {
+	set := fleet.Fleet{}.Set("workers", 1)
+	set.Spec.Template.Spec.ProviderSpec = c.spec(edit)
+	set.Spec.Template.Annotations = map[string]string{machine.ConfirmedAnnotation: allConfirmed}
+	return set
 }
 
 func forEachPlatform(t *testing.T, test func(*testing.T, *platformCase)) {
@@ -112,22 +125,6 @@ func TestDefaultsThatDifferAreWrittenOut(t *testing.T) {
 		converted, found := c.converter().MachineToCAPI(c.running(fleet.Fleet{}, worker, nil))
 		if spec := converted.Infra.Content().Spec; found.Refused() || !jsondoc.Contains(jsondoc.Tree(spec), jsondoc.Tree(json.RawMessage(c.writtenOut))) {
 			t.Errorf("%s lacks %s: %s", spec, c.writtenOut, found)
-		}
-	})
-}
-
-func TestAnUnsafeAdoptionIsVetoedOnlyWhereThereIsAnInstance(t *testing.T) {
-	forEachPlatform(t, func(t *testing.T, c *platformCase) {
-		for _, edit := range c.vetoed {
-			m := c.running(fleet.Fleet{}, worker, nil)
-			m.Spec.ProviderSpec = c.spec(edit)
-			if converted, found := c.converter().MachineToCAPI(m); found.Refused() || len(converted.Veto) == 0 {
-				t.Errorf("%s is not vetoed: %s", edit, found)
-			}
-			m.Spec.ProviderID = nil
-			if converted, _ := c.converter().MachineToCAPI(m); len(converted.Veto) > 0 {
-				t.Errorf("%s is vetoed with no instance: %s", edit, converted.Veto)
-			}
 		}
 	})
 }

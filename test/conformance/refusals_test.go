@@ -1,16 +1,13 @@
 package conformance_test
 
 import (
-	"bytes"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/keelson-operator/keelson/internal/finding"
-	"github.com/keelson-operator/keelson/internal/jsondoc"
-	"github.com/keelson-operator/keelson/internal/machine/clusterwide"
-	"github.com/keelson-operator/keelson/internal/machine/infra"
 	"github.com/keelson-operator/keelson/internal/machine/platforms/azure"
 	"github.com/keelson-operator/keelson/internal/machine/platforms/gcp"
 	"github.com/keelson-operator/keelson/test/fleet"
@@ -68,22 +65,31 @@ func TestAMachineNamedOtherwiseThanItsInstanceMovesNeitherWay(t *testing.T) {
 	}
 }
 
-func TestAnAzureIdentityFollowsItsCredentialsAndKeepsThemInTheSecret(t *testing.T) {
-	c := cases[slices.IndexFunc(cases, func(c platformCase) bool { return c.Platform == azure.Platform })]
-	describe := func(credentials map[string][]byte) (clusterwide.Described, finding.List) {
-		return clusterwide.InfraCluster(c.converter(), clusterwide.Source{ControlPlane: c.spec(`{}`), Credentials: credentials})
-	}
-	described, found := describe(c.Credentials)
-	public := string(jsondoc.Encode([]infra.Object{described.InfraCluster, described.Identity}))
-	if len(found) > 0 || string(described.Secret.Data["clientSecret"]) != password || strings.Contains(public, password) || !strings.Contains(public, "ServicePrincipal") {
-		t.Errorf("got %s, %s", public, found)
-	}
-	federated := maps.Clone(c.Credentials)
-	federated["azure_federated_token_file"] = []byte("/token")
-	if described, _ = describe(federated); described.Secret != nil || !bytes.Contains(described.Identity.Content().Spec, []byte("WorkloadIdentity")) {
-		t.Errorf("a federated token gives %s", described.Identity.Content().Spec)
-	}
-	if _, found = describe(nil); !strings.Contains(found.Only(finding.Refusal).String(), "azure_client_secret") {
-		t.Errorf("with no credentials, got %s", found)
+func TestASetWithAnUnreadableProviderSpecIsRefused(t *testing.T) {
+	forEachPlatform(t, func(t *testing.T, c *platformCase) {
+		for _, value := range []*runtime.RawExtension{nil, {}, {Raw: []byte(`null`)}, {Raw: []byte(`[1]`)}, {Raw: []byte(`{"kind":`)}, {Raw: []byte(`{"metadata": 7}`)}} {
+			set := c.setWith(`{}`)
+			set.Spec.Template.Spec.ProviderSpec.Value = value
+			if _, found := c.converter().SetToCAPI(set); !strings.Contains(found.Only(finding.Refusal).String(), "spec.template.spec.providerSpec.value") {
+				t.Errorf("%v gives %q", value, found)
+			}
+		}
+	})
+}
+
+func TestAnOpenStackVolumeWithNoZoneConvertsBack(t *testing.T) {
+	c := caseOf("openstack")
+	m := c.running(fleet.Fleet{}, worker, nil)
+	for volume, want := range map[string]string{
+		`{"type": "fast"}`: `"volume":{"type":"fast"}`, `{"type": "fast", "availabilityZone": {}}`: `"volume":{"type":"fast"}`,
+		`{"availabilityZone": {"from": "Machine"}}`: `"volume":{"availabilityZone":"az"}`, `null`: `"storage":{"type":"Volume"}`,
+	} {
+		converted, _ := c.converter().MachineToCAPI(m)
+		body := converted.Infra.Content()
+		body.Spec = merged(body.Spec, `{"additionalBlockDevices": [{"name": "d", "sizeGiB": 9, "storage": {"type": "Volume", "volume": `+volume+`}}]}`)
+		back, found := c.converter().MachineToMAPI(converted.Object, converted.Infra, m)
+		if spec := string(back.Spec.ProviderSpec.Value.Raw); found.Refused() || !strings.Contains(spec, want) {
+			t.Errorf("%s gives %s, %s", volume, spec, found)
+		}
 	}
 }

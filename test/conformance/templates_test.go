@@ -12,10 +12,7 @@ import (
 
 func TestAnEditOfASetReplacesItsTemplateOnEveryPlatform(t *testing.T) {
 	forEachPlatform(t, func(t *testing.T, c *platformCase) {
-		// The folder names the scene's namespaces, which outlive a test.
-		apart := *c
-		apart.Folder += "-sets"
-		s := newScene(t, &apart)
+		s := newScene(t, c, "sets")
 		s.Edit(s.set, `{"spec": {"template": {"spec": {"providerSpec": {"value": `+c.edit+`}}}}}`)
 		cluster.Eventually(t, func() error {
 			list := c.Platform.Traits().Kinds.Template.NewList()

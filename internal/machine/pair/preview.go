@@ -19,8 +19,8 @@ func Preview(p Pair) finding.List {
 		return f.Reason == MissingObject && strings.HasSuffix(kind, "Cluster")
 	})
 	for _, veto := range v.veto {
-		// A set is blocked through its Machines, so an empty one is only warned.
-		if veto.Severity = finding.Refusal; v.state.IsSet {
+		// A Machine's veto blocks its set through the Machine.
+		if veto.Object != "" {
 			veto.Severity = finding.Warning
 		}
 		found = append(found, veto)

@@ -119,6 +119,10 @@ func (p *pairs) preview(object pair.Object, s *standing.Standing) finding.List {
 	return found
 }
 
+func preventsMirror(f finding.Finding) bool {
+	return f.Severity == finding.Refusal && f.Reason != machine.UnsafeAdoption
+}
+
 func isRejection(reason string) bool {
 	return strings.HasPrefix(reason, "FailedToCreate") || strings.HasPrefix(reason, "FailedToUpdate")
 }
@@ -169,7 +173,7 @@ func (p *pairs) relate(items []Item) {
 			at.Refuse(BeingDeleted, "its MachineSet is being deleted", "")
 		case item.Findings.Refused():
 			culprits[set] = append(culprits[set], item.Name)
-		case set.Findings.Refused() && p.capiSets[set.Name] == nil:
+		case p.capiSets[set.Name] == nil && slices.ContainsFunc(set.Findings, preventsMirror):
 			at.Refuse(SetRefused, "its MachineSet cannot be mirrored, so nothing could own its mirror", "mend the set")
 		}
 	}

@@ -17,11 +17,16 @@ import (
 	"github.com/keelson-operator/keelson/test/fleet"
 )
 
-type vetoing struct{ machine.Platform }
+type vetoing struct {
+	machine.Platform
+	sets bool
+}
 
 func (v vetoing) ToCAPI(from machine.MAPIInstance, cluster machine.Cluster, at machine.Fields) machine.CAPIInstance {
 	instance := v.Platform.ToCAPI(from, cluster, at)
-	instance.Veto.At("").Refuse("WouldRebuild", "the provider would rebuild the instance", "")
+	if v.sets == (from.Name == "") {
+		instance.Veto.At("").Refuse(machine.UnsafeAdoption, "the provider would rebuild the instance", "")
+	}
 	return instance
 }
 
@@ -52,8 +57,12 @@ func outcomes(items []plan.Item) (all []string) {
 	return all
 }
 
-func TestAVetoBlocksMachinesAndTheirSetButNotAnEmptyOne(t *testing.T) {
-	expect(t, outcomes(plan.Make(twoSets(vetoing{aws.Platform}), lifecycle.ClusterAPI)), "[empty:moves w:blocked master:skipped w-0:blocked w-1:blocked w-2:blocked]")
+func TestAVetoBlocksMachinesAndTheirSet(t *testing.T) {
+	expect(t, outcomes(plan.Make(twoSets(vetoing{aws.Platform, false}), lifecycle.ClusterAPI)), "[empty:moves w:blocked master:skipped w-0:blocked w-1:blocked w-2:blocked]")
+}
+
+func TestASetsOwnVetoBlocksItButNotItsMachines(t *testing.T) {
+	expect(t, outcomes(plan.Make(twoSets(vetoing{aws.Platform, true}), lifecycle.ClusterAPI)), "[empty:blocked w:blocked master:skipped w-0:moves w-1:moves w-2:moves]")
 }
 
 func TestAMachineWithNoInstanceYetHoldsBackItsWholeSet(t *testing.T) {

@@ -29,7 +29,7 @@ func fields(found *finding.List) machine.Fields {
 }
 
 func (e example) toCAPI(providerSpec json.RawMessage) (converted machine.CAPIInstance, found finding.List) {
-	converted = e.platform.ToCAPI(machine.MAPIInstance{ProviderSpec: providerSpec}, machine.Cluster{Name: "demo", Account: "account"}, fields(&found))
+	converted = e.platform.ToCAPI(machine.MAPIInstance{ProviderSpec: providerSpec, Confirmed: "cluster-tag,host-name"}, machine.Cluster{Name: "demo", Account: "account"}, fields(&found))
 	return converted, found
 }
 
@@ -74,6 +74,9 @@ func (e example) expectToSettle(t *testing.T, providerSpec json.RawMessage) {
 		t.Fatalf("the output is not normal:\noutput %s\nnormal %s", first.Spec, normal)
 	}
 	back, found := e.toMAPI(first)
+	if found.Refused() && len(first.Veto) > 0 {
+		return
+	}
 	second, again := e.toCAPI(back.ProviderSpec)
 	if found = append(found, again...); found.Refused() || !bytes.Equal(first.Spec, second.Spec) {
 		t.Fatalf("%s\nwritten %s\nfirst   %s\nback    %s\nsecond  %s", found.Only(finding.Refusal), providerSpec, first.Spec, back.ProviderSpec, second.Spec)

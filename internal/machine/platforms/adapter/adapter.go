@@ -76,21 +76,29 @@ func (a *Of[Config, Spec]) decode(raw json.RawMessage, at finding.Field) (*Confi
 // ToCAPI implements machine.Platform.
 func (a *Of[Config, Spec]) ToCAPI(from machine.MAPIInstance, known machine.Cluster, fields machine.Fields) machine.CAPIInstance {
 	at := fields.Spec
-	config, ok := a.decode(from.ProviderSpec, at)
+	f := &Forward{MAPIInstance: from, Cluster: known, At: at, AtProviderID: fields.ProviderID}
+	// The usual providerSpec has no findings, and is decoded once.
+	var strays finding.List
+	config, ok := a.decode(from.ProviderSpec, strays.At(""))
+	if len(strays) > 0 {
+		a.decode(from.ProviderSpec, at)
+	}
 	if !ok {
 		return machine.CAPIInstance{}
 	}
+	if len(strays) > 0 && from.ProviderID == "" {
+		a.vetoUnknown(f)
+	}
 	written := viewOf(config)
-	a.MAPIOnly.report(written, at, "Cluster API")
+	a.MAPIOnly.report(written, at, f)
 	if kind := written.text("kind"); kind != "" && kind != a.Facts.ProviderSpecKind {
 		at.Child("kind").RefuseValue(kind, a.Facts.ProviderSpecKind)
 	}
-	if name := secretName(written, "credentialsSecret", at); name != "" && name != a.CredentialsSecret.Name {
+	if name := secretName(written, "credentialsSecret", f); name != "" && name != a.CredentialsSecret.Name {
 		at.Child("credentialsSecret.name").Refuse(finding.UnsupportedField, "Cluster API has one identity for the whole cluster", "use "+a.CredentialsSecret.Name)
 	}
-	userData := secretName(written, a.UserDataField, at)
+	userData := secretName(written, a.UserDataField, f)
 
-	f := &Forward{MAPIInstance: from, Cluster: known, At: at, AtProviderID: fields.ProviderID}
 	spec := a.Forward(config, f)
 	a.Defaults(&spec)
 	return machine.CAPIInstance{
@@ -99,28 +107,33 @@ func (a *Of[Config, Spec]) ToCAPI(from machine.MAPIInstance, known machine.Clust
 	}
 }
 
-func secretName(providerSpec view, field string, at finding.Field) string {
-	written := providerSpec.child(field)
-	secret := corev1.SecretReference{Name: written.text("name"), Namespace: written.text("namespace")}
-	CheckNamespace(secret, at.Child(field))
-	return secret.Name
+// vetoUnknown cannot tell a misspelt field from a newer one that the Machine API reads. An empty one says nothing either way.
+func (a *Of[Config, Spec]) vetoUnknown(f *Forward) {
+	var found finding.List
+	a.decode(jsondoc.Encode(withoutUnset(jsondoc.Tree(f.ProviderSpec))), found.At(""))
+	for _, unknown := range found {
+		if unknown.Reason == finding.UnknownField {
+			f.VetoNew(f.At.Child(unknown.Field), "if the Machine API reads this field, new instances would lack it", "remove it, or upgrade Keelson")
+		}
+	}
 }
 
-// CheckNamespace warns of a Secret that is not beside its Machine.
-func CheckNamespace(secret corev1.SecretReference, at finding.Field) {
-	if secret.Namespace != "" && secret.Namespace != machine.DefaultMAPIManagedNamespace {
-		at.Child("namespace").Warn(finding.DroppedField, "Cluster API reads Secrets from its own namespace only", "keep the Secret beside the Machine")
-	}
+func secretName(providerSpec view, field string, f *Forward) string {
+	written := providerSpec.child(field)
+	secret := corev1.SecretReference{Name: written.text("name"), Namespace: written.text("namespace")}
+	f.CheckNamespace(secret, f.At.Child(field))
+	return secret.Name
 }
 
 // ToMAPI implements machine.Platform.
 func (a *Of[Config, Spec]) ToMAPI(from machine.CAPIInstance, known machine.Cluster, fields machine.Fields) machine.MAPIInstance {
-	spec, ok := a.decodeSpec(from.Spec, fields.Spec)
+	b := &Back{CAPIInstance: from, Cluster: known, At: fields.Spec, AtCluster: fields.Cluster}
+	spec, ok := a.decodeSpec(b)
 	if !ok {
 		return machine.MAPIInstance{}
 	}
 	a.Defaults(&spec)
-	b := &Back{CAPIInstance: from, Cluster: known, At: fields.Spec, AtCluster: fields.Cluster, ProviderID: viewOf(&spec).text("providerID")}
+	b.ProviderID = viewOf(&spec).text("providerID")
 	config := a.Back(&spec, b)
 	written := viewOf(&config)
 	written.setText("apiVersion", a.APIVersion)
@@ -135,15 +148,16 @@ func (a *Of[Config, Spec]) ToMAPI(from machine.CAPIInstance, known machine.Clust
 }
 
 // decodeSpec reports the fields that only Cluster API has. It takes the document apart only if Spec lacks some.
-func (a *Of[Config, Spec]) decodeSpec(raw json.RawMessage, at finding.Field) (Spec, bool) {
+func (a *Of[Config, Spec]) decodeSpec(b *Back) (Spec, bool) {
+	raw, at := b.Spec, b.At
 	var whole, rest Spec
 	var strays finding.List
 	if jsondoc.Decode(raw, &whole, jsondoc.ExactCase, strays.At("")); len(strays) == 0 {
-		a.CAPIOnly.report(viewOf(&whole), at, "the Machine API")
+		a.CAPIOnly.report(viewOf(&whole), at, b)
 		return whole, true
 	}
 	if tree := jsondoc.Tree(raw); tree != nil {
-		a.CAPIOnly.report(viewOf(&tree), at, "the Machine API")
+		a.CAPIOnly.report(viewOf(&tree), at, b)
 		a.CAPIOnly.cut(viewOf(&tree), at)
 		raw = jsondoc.Encode(tree)
 	}

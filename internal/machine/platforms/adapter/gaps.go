@@ -14,9 +14,18 @@ type Gap struct {
 	Path string
 	// Why and Fix are for when there is more to say than that.
 	Why, Fix string
-	// Harmless is true if the machine is the same without it, so that a warning will do.
-	Harmless bool
+
+	matters matters
 }
+
+// matters says which instances would be different without a field.
+type matters uint8
+
+const (
+	always matters = iota
+	whenNew
+	never
+)
 
 // Gaps are all such fields of one document.
 type Gaps []Gap
@@ -25,7 +34,10 @@ type Gaps []Gap
 func Refused(paths ...string) Gaps { return gaps(paths, Gap{}) }
 
 // Dropped lists fields that do not, for one reason.
-func Dropped(why string, paths ...string) Gaps { return gaps(paths, Gap{Why: why, Harmless: true}) }
+func Dropped(why string, paths ...string) Gaps { return gaps(paths, Gap{Why: why, matters: never}) }
+
+// Lost lists fields that change only an instance that is yet to be made.
+func Lost(paths ...string) Gaps { return gaps(paths, Gap{matters: whenNew}) }
 
 func gaps(paths []string, like Gap) Gaps {
 	all := make(Gaps, len(paths))
@@ -40,19 +52,29 @@ func gaps(paths []string, like Gap) Gaps {
 func (g Gaps) forbidden() []string {
 	var paths []string
 	for _, gap := range g {
-		if !gap.Harmless && !strings.Contains(gap.Path, "[]") {
+		if gap.matters == always && !strings.Contains(gap.Path, "[]") {
 			paths = append(paths, gap.Path)
 		}
 	}
 	return paths
 }
 
+// destination is a Forward or a Back.
+type destination interface {
+	api() string
+	Loses(at finding.Field, cause, fix string)
+}
+
+func (*Forward) api() string { return "Cluster API" }
+
+func (*Back) api() string { return "the Machine API" }
+
 // report records each field of a document that says anything.
-func (g Gaps) report(document view, at finding.Field, otherAPI string) {
+func (g Gaps) report(document view, at finding.Field, to destination) {
 	for _, gap := range g {
 		document.visit(gap.Path, at, func(holder view, name string, at finding.Field) {
 			if !holder.child(name).isUnset() {
-				gap.report(at, otherAPI)
+				gap.report(at, to)
 			}
 		})
 	}
@@ -67,10 +89,13 @@ func (g Gaps) cut(document view, at finding.Field) {
 	}
 }
 
-func (g Gap) report(at finding.Field, otherAPI string) {
-	if g.Harmless {
-		at.Warn(finding.DroppedField, g.Why, g.Fix)
-	} else {
-		at.Refuse(finding.UnsupportedField, cmp.Or(g.Why, otherAPI+" cannot express this"), cmp.Or(g.Fix, "remove it"))
+func (g Gap) report(at finding.Field, to destination) {
+	switch why, fix := cmp.Or(g.Why, to.api()+" cannot express this"), cmp.Or(g.Fix, "remove it"); g.matters {
+	case always:
+		at.Refuse(finding.UnsupportedField, why, fix)
+	case whenNew:
+		to.Loses(at, why, fix)
+	case never:
+		at.Warn(finding.DroppedField, why, g.Fix)
 	}
 }

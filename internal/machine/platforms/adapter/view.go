@@ -2,6 +2,7 @@ package adapter
 
 import (
 	"iter"
+	"maps"
 	"reflect"
 	"strings"
 
@@ -53,7 +54,11 @@ func (v view) setText(name, text string) {
 	v.child(name).SetString(text)
 }
 
+// isUnset is false for a pointer to false or 0, since an API has that pointer to tell them from nothing.
 func (v view) isUnset() bool {
+	if v.Kind() == reflect.Pointer && (v.Elem().Kind() == reflect.Bool || v.Elem().CanInt()) {
+		return false
+	}
 	switch v = v.held(); {
 	case !v.IsValid() || v.IsZero():
 		return true
@@ -75,6 +80,19 @@ func allUnset[Name any](fields iter.Seq2[Name, reflect.Value]) bool {
 		}
 	}
 	return true
+}
+
+// withoutUnset takes the fields that say nothing out of decoded JSON.
+func withoutUnset(node any) any {
+	switch node := node.(type) {
+	case map[string]any:
+		maps.DeleteFunc(node, func(_ string, field any) bool { return view{reflect.ValueOf(withoutUnset(field))}.isUnset() })
+	case []any:
+		for _, item := range node {
+			withoutUnset(item)
+		}
+	}
+	return node
 }
 
 // visit calls found for each field at a Gap's path. It passes over a struct's empty fields.

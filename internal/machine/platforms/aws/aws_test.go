@@ -45,7 +45,6 @@ func TestFindingsNameEveryOffendingField(t *testing.T) {
 		`{"subnet": {"filters": null, "arn": "arn:x"}}`:                                                   "Error subnet.arn",
 		`{"iamInstanceProfile": {"id": null, "filters": [{"name": "n"}]}}`:                                "Error iamInstanceProfile.filters",
 		`{"iamInstanceProfile": {"arn": "arn:x"}}`:                                                        "Warning iamInstanceProfile.arn",
-		`{"blockDevices": [{"ebs": {}}]}`:                                                                 "Warning blockDevices[0].ebs.volumeSize",
 		`{"blockDevices": [{"ebs": {"volumeSize": 9, "deleteOnTermination": false}}]}`:                    "Warning blockDevices[0].ebs.deleteOnTermination",
 		`{"blockDevices": [{"deviceName": "b", "ebs": {"volumeSize": 9, "deleteOnTermination": false}}]}`: "Error blockDevices[0].ebs.deleteOnTermination",
 		`{"placement": {"region": "eu-west-1"}}`:                                                          "Error placement.region",
@@ -57,6 +56,32 @@ func TestFindingsNameEveryOffendingField(t *testing.T) {
 	} {
 		if _, found := convert(t, patch, fleet.Infrastructure()); summary(found) != want {
 			t.Errorf("%s:\ngot  %s\nwant %s", patch, summary(found), want)
+		}
+	}
+}
+
+func TestASetIsVetoedWhereItsNewVolumesWouldDiffer(t *testing.T) {
+	for devices, want := range map[string]string{
+		`{"ebs": {}}`: "Error blockDevices[0].ebs.volumeSize",
+		`{"ebs": {"volumeSize": 9, "volumeType": "gp2", "iops": 100}}`: "Error blockDevices[0].ebs.iops",
+		`{"ebs": {"volumeSize": 9, "volumeType": "gp2", "iops": 0}}`:   "",
+		`{"ebs": {"volumeSize": 9}}, {"ebs": {"volumeSize": 10}}`:      "Error blockDevices[1]",
+	} {
+		if instance, found := convert(t, `{"blockDevices": [`+devices+`]}`, nil); found.Refused() || summary(instance.Veto) != want {
+			t.Errorf("%s has the veto %q, and %q", devices, instance.Veto, found)
+		}
+	}
+}
+
+func TestATemplateThatDepartsFromTheClustersIPFamilyIsRefusedTheWayBack(t *testing.T) {
+	instance, _ := convert(t, `{}`, nil)
+	instance.Spec = jsondoc.CopyFields(instance.Spec, []byte(`{"assignPrimaryIPv6": "enabled"}`), []string{"assignPrimaryIPv6"})
+	for name, want := range map[string]string{"": "Error assignPrimaryIPv6", "running": "Warning assignPrimaryIPv6"} {
+		var found finding.List
+		instance.Name = name
+		aws.Platform.ToMAPI(instance, machine.Cluster{Infrastructure: fleet.Infrastructure()}, machine.Fields{Spec: found.At(""), Cluster: found.At("")})
+		if summary(found) != want {
+			t.Errorf("%q: got %s", name, found)
 		}
 	}
 }

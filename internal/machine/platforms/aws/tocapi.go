@@ -42,7 +42,7 @@ func toCAPI(config *mapiv1.AWSMachineProviderConfig, f *adapter.Forward) machine
 		spec.CPUOptions.ConfidentialCompute = confidential.ToCAPI(string(adapter.Value(config.CPUOptions.ConfidentialCompute)), at.Child("cpuOptions.confidentialCompute"))
 	}
 	spec.AdditionalSecurityGroups = adapter.Each(config.SecurityGroups, at.Child("securityGroups"), referenceToCAPI)
-	spec.RootVolume, spec.NonRootVolumes = volumesToCAPI(config.BlockDevices, at.Child("blockDevices"))
+	spec.RootVolume, spec.NonRootVolumes = volumesToCAPI(config.BlockDevices, f, at.Child("blockDevices"))
 	spec.PrivateDNSName, spec.AssignPrimaryIPv6 = dualStack(f.Cluster.Infrastructure)
 	spec.setMarket(config, at)
 	spec.setPlacement(config, at)

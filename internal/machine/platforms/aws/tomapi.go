@@ -72,9 +72,18 @@ func (s *machineSpec) checkCAPIOnly(b *adapter.Back) {
 		adapter.Inexpressible(!implicit, b.At.Child("capacityReservationPreference"))
 		warn(implicit, "capacityReservationPreference", "behaves this way without being told")
 	}
+	// With no Infrastructure, the values may be just those of its IP family.
+	followsFamily := func(differs, changesInstance bool, field string) {
+		const why = "follows the cluster's IP family"
+		if differs && changesInstance && b.Cluster.Infrastructure != nil {
+			b.Loses(b.At.Child(field), "the Machine API "+why, "remove it")
+		} else {
+			warn(differs, field, why)
+		}
+	}
 	dnsName, primaryIPv6 := dualStack(b.Cluster.Infrastructure)
-	warn(s.PrivateDNSName != dnsName && s.PrivateDNSName != privateDNSName{}, "privateDnsName", "follows the cluster's IP family")
-	warn(s.AssignPrimaryIPv6 != primaryIPv6 && s.AssignPrimaryIPv6 != "", "assignPrimaryIPv6", "follows the cluster's IP family")
+	followsFamily(s.PrivateDNSName != dnsName && s.PrivateDNSName != privateDNSName{}, true, "privateDnsName")
+	followsFamily(s.AssignPrimaryIPv6 != primaryIPv6 && s.AssignPrimaryIPv6 != "", s.AssignPrimaryIPv6 == enabled || primaryIPv6 == enabled, "assignPrimaryIPv6")
 	warn(s.Ignition.StorageType != plainUserData && s.Ignition.StorageType != "", "ignition.storageType", "always passes user data as it is")
 	warn(s.InstanceID != "" && s.ProviderID == "", "instanceID", "knows an instance only by its providerID")
 }

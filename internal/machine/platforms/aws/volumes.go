@@ -17,7 +17,7 @@ import (
 const minVolumeGB = 8
 
 // volumesToCAPI leaves the root volume out if there is none, so that the image's own size applies on both sides.
-func volumesToCAPI(devices []mapiv1.BlockDeviceMappingSpec, at finding.Field) (root *volume, others []volume) {
+func volumesToCAPI(devices []mapiv1.BlockDeviceMappingSpec, f *adapter.Forward, at finding.Field) (root *volume, others []volume) {
 	for i, device := range devices {
 		at := at.Index(i)
 		if device.NoDevice != nil {
@@ -30,20 +30,20 @@ func volumesToCAPI(devices []mapiv1.BlockDeviceMappingSpec, at finding.Field) (r
 			at.Warn(finding.DroppedField, "a device with no ebs is skipped, as the Machine API skips it", "")
 			continue
 		}
-		converted := volumeToCAPI(adapter.Value(device.DeviceName), device.EBS, at.Child("ebs"))
+		converted := volumeToCAPI(adapter.Value(device.DeviceName), device.EBS, f, at.Child("ebs"))
 		if converted.DeviceName != "" {
 			others = append(others, converted)
 			continue
 		}
 		if root != nil {
-			at.Warn(finding.DroppedField, "this replaces an earlier device with no name as the root volume", "give the other devices a deviceName")
+			f.Loses(at, "this replaces an earlier device with no name as the root volume", "give the other devices a deviceName")
 		}
 		root = &converted
 	}
 	return root, others
 }
 
-func volumeToCAPI(name string, ebs *mapiv1.EBSBlockDeviceSpec, at finding.Field) volume {
+func volumeToCAPI(name string, ebs *mapiv1.EBSBlockDeviceSpec, f *adapter.Forward, at finding.Field) volume {
 	converted := volume{
 		DeviceName:    name,
 		Size:          adapter.Value(ebs.VolumeSize),
@@ -58,7 +58,7 @@ func volumeToCAPI(name string, ebs *mapiv1.EBSBlockDeviceSpec, at finding.Field)
 
 	if converted.Size == 0 {
 		converted.Size = defaultVolumeGB
-		at.Child("volumeSize").Warn(finding.AssumedValue, fmt.Sprintf("Cluster API needs a size, so %d GiB is used", defaultVolumeGB), "set the size that you want")
+		f.Guesses(at.Child("volumeSize"), fmt.Sprintf("Cluster API needs a size, so %d GiB is used in place of the image's", defaultVolumeGB), "set the size that you want")
 	} else if converted.Size < minVolumeGB {
 		at.Child("volumeSize").Refuse(finding.InvalidValue, fmt.Sprintf("Cluster API takes %d GiB or more", minVolumeGB), "")
 	}
@@ -70,8 +70,7 @@ func volumeToCAPI(name string, ebs *mapiv1.EBSBlockDeviceSpec, at finding.Field)
 	case provisioned && converted.IOPS == 0:
 		at.Child("iops").Refuse(finding.MissingValue, "an "+converted.Type+" volume needs iops", "")
 	case !provisioned && converted.Type != "gp3" && converted.IOPS != 0:
-		at.Child("iops").Warn(finding.InvalidValue, "the Machine API ignores iops on this volume type, but Cluster API sends it to EC2, which can refuse new instances",
-			"remove it, or use gp3, before you hand the set over")
+		f.VetoNew(at.Child("iops"), "the Machine API ignores iops on this volume type, but Cluster API sends it to EC2, which can refuse new instances", "remove it, or use gp3")
 	}
 	if kept := !ptr.Deref(ebs.DeprecatedDeleteOnTermination, true); kept && name == "" {
 		at.Child("deleteOnTermination").Warn(finding.DroppedField, "a root volume is always deleted with its instance", "")

@@ -52,6 +52,7 @@ var Platform = adapter.New(adapter.Of[mapiv1.AzureMachineProviderSpec, machineSp
 	MAPIOnly: adapter.Gaps{
 		{Path: "securityGroup", Why: "Cluster API puts no security group on an interface", Fix: "attach it to the subnet"},
 		{Path: "applicationSecurityGroups"},
+		{Path: "natRule"},
 		{Path: "internalLoadBalancer", Why: "Cluster API chooses the internal load balancer itself, and only for the control plane"},
 		{Path: "availabilitySet", Why: "Cluster API names availability sets itself", Fix: "remove it, or use a zone"},
 	},

@@ -36,13 +36,11 @@ func infraCluster(config *mapiv1.AzureMachineProviderSpec, from machine.ClusterS
 		IdentityRef:          corev1.ObjectReference{Kind: "AzureClusterIdentity", Namespace: from.Namespace, Name: name},
 		ControlPlaneEndpoint: from.Endpoint,
 	}
-	if from.Stored != nil {
-		// CAPZ's webhook lets neither of these change, even from empty.
-		stored := jsondoc.Lenient[clusterSpec](from.Stored)
-		spec.SubscriptionID, spec.AzureEnvironment = stored.SubscriptionID, stored.AzureEnvironment
-	}
 	spec.NetworkSpec.Vnet = vnet{Name: cmp.Or(config.Vnet, name+"-vnet"), ResourceGroup: cmp.Or(config.NetworkResourceGroup, status.NetworkResourceGroupName, spec.ResourceGroup)}
 	spec.NetworkSpec.NodeOutboundLB = loadBalancer{Name: name, BackendPool: corev1.LocalObjectReference{Name: name}}
+	if from.Stored != nil {
+		spec.keepImmutable(jsondoc.Lenient[clusterSpec](from.Stored))
+	}
 
 	objects := adapter.ReadyCluster(spec)
 	identity := identitySpec{Type: "WorkloadIdentity", ClientID: string(credential("azure_client_id")), TenantID: string(credential("azure_tenant_id"))}
@@ -55,10 +53,19 @@ func infraCluster(config *mapiv1.AzureMachineProviderSpec, from machine.ClusterS
 	return objects
 }
 
+// keepImmutable keeps what CAPZ's webhook lets nobody change, even from empty. The operator that Keelson
+// replaces gives no subscription, and CAPZ then has it from its environment. The network's ID tells it to the conversion.
+func (c *clusterSpec) keepImmutable(stored clusterSpec) {
+	if network := &c.NetworkSpec.Vnet; stored.SubscriptionID == "" {
+		network.ID = "/subscriptions/" + c.SubscriptionID + "/resourceGroups/" + network.ResourceGroup + "/providers/Microsoft.Network/virtualNetworks/" + network.Name
+	}
+	c.SubscriptionID, c.AzureEnvironment = stored.SubscriptionID, stored.AzureEnvironment
+}
+
 // knownCluster gathers the cluster-wide values from wherever they are to be had.
 func knownCluster(from machine.Cluster, providerID string) clusterSpec {
 	spec, status := jsondoc.Lenient[clusterSpec](from.InfraClusterSpec), adapter.Value(adapter.PlatformStatus(from.Infrastructure).Azure)
-	spec.SubscriptionID = cmp.Or(spec.SubscriptionID, from.Account, subscriptionOf(providerID))
+	spec.SubscriptionID = cmp.Or(spec.SubscriptionID, subscriptionOf(spec.NetworkSpec.Vnet.ID), from.Account, subscriptionOf(providerID))
 	spec.ResourceGroup = cmp.Or(spec.ResourceGroup, status.ResourceGroupName)
 	spec.NetworkSpec.Vnet.ResourceGroup = cmp.Or(spec.NetworkSpec.Vnet.ResourceGroup, status.NetworkResourceGroupName)
 	return spec
@@ -79,7 +86,11 @@ func impliedCluster(config *mapiv1.AzureMachineProviderSpec, f *adapter.Forward)
 	}
 	implied.NetworkSpec.NodeOutboundLB.Name = f.ClusterWide("publicLoadBalancer", config.PublicLoadBalancer, network.NodeOutboundLB.Name)
 	if config.PublicLoadBalancer == "" && network.NodeOutboundLB.Name != "" && !config.PublicIP {
-		f.At.Child("publicLoadBalancer").Warn(finding.AssumedValue, "Cluster API joins every new worker to the load balancer "+network.NodeOutboundLB.Name, "")
+		f.Guesses(f.At.Child("publicLoadBalancer"), "Cluster API joins every new worker to the load balancer "+network.NodeOutboundLB.Name, "name that, or "+adapter.Leave)
+	}
+	cloud := string(adapter.Value(adapter.PlatformStatus(f.Cluster.Infrastructure).Azure).CloudName)
+	if cloud != "" && known.AzureEnvironment != "" && cloud != known.AzureEnvironment {
+		f.VetoAlways(f.At, "the provider would look in "+known.AzureEnvironment+", but the cluster is in "+cloud, "have the AzureCluster made anew")
 	}
 	return implied
 }

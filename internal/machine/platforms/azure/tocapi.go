@@ -19,7 +19,7 @@ func toCAPI(config *mapiv1.AzureMachineProviderSpec, f *adapter.Forward) machine
 	spec := machineSpec{
 		ProviderID:       f.ProviderID,
 		VMSize:           adapter.Assumed(config.VMSize, "Standard_D4s_V3", at.Child("vmSize")),
-		Image:            imageToCAPI(config.Image, &implied, at.Child("image")),
+		Image:            imageToCAPI(config.Image, &implied, f),
 		OSDisk:           osDiskToCAPI(config.OSDisk, at.Child("osDisk")),
 		DataDisks:        adapter.Each(config.DataDisks, at.Child("dataDisks"), dataDiskToCAPI),
 		SSHPublicKey:     config.SSHPublicKey,
@@ -45,9 +45,6 @@ func toCAPI(config *mapiv1.AzureMachineProviderSpec, f *adapter.Forward) machine
 		}
 		spec.Identity, spec.UserAssignedIdentities = userAssigned, []userIdentity{{identity}}
 	}
-	if config.NatRule != nil {
-		at.Child("natRule").Refuse(finding.UnsupportedField, "Cluster API cannot express this", "remove it")
-	}
 	vetoAdoption(config, &implied, f)
 	return spec
 }
@@ -55,20 +52,24 @@ func toCAPI(config *mapiv1.AzureMachineProviderSpec, f *adapter.Forward) machine
 func vetoAdoption(config *mapiv1.AzureMachineProviderSpec, implied *clusterSpec, f *adapter.Forward) {
 	sought := fmt.Sprintf("%s/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Compute/virtualMachines/%s", idScheme, implied.SubscriptionID, implied.ResourceGroup, f.Name)
 	if !strings.EqualFold(f.ProviderID, sought) {
-		f.Veto("providerID", "the provider would look for "+sought+", and miss this VM", adapter.Replace)
+		f.Veto(f.AtProviderID, "the provider would look for "+sought+", and miss this VM", adapter.Replace)
 	}
 	if config.PublicIP {
-		f.Veto("publicIP", "the provider names public IPs otherwise, so it would make a second one and leak the first", adapter.Replace)
+		f.Veto(f.At.Child("publicIP"), "the provider names public IPs otherwise, so it would make a second one and leak the first", adapter.Replace)
 	}
 	if config.Zone == "" {
-		f.Veto("zone", "a VM with no zone may be in an availability set, which the provider names otherwise and would leak", adapter.Replace)
+		f.Veto(f.At.Child("zone"), "a VM with no zone may be in an availability set, which the provider names otherwise and would leak", adapter.Replace)
+	}
+	if strings.EqualFold(config.OSDisk.OSType, "Windows") {
+		f.VetoNew(f.At.Child("osDisk.osType"), "only the Machine API has a new Windows VM run its user data", adapter.Leave)
 	}
 	if f.ControlPlane {
-		f.Veto("", "the provider would manage a control-plane VM's load balancers and NAT rules", "leave it with the Machine API")
+		f.Veto(f.At, "the provider would manage a control-plane VM's load balancers and NAT rules", adapter.Leave)
 	}
 }
 
-func imageToCAPI(from mapiv1.Image, implied *clusterSpec, at finding.Field) image {
+func imageToCAPI(from mapiv1.Image, implied *clusterSpec, f *adapter.Forward) image {
+	at := f.At.Child("image")
 	kind := adapter.OneOf(from.Type, at.Child("type"), "MarketplaceWithPlan", "MarketplaceNoPlan", "ID")
 	listed := marketplaceImage{Publisher: from.Publisher, Offer: from.Offer, SKU: from.SKU, Version: from.Version}
 	switch {
@@ -82,7 +83,7 @@ func imageToCAPI(from mapiv1.Image, implied *clusterSpec, at finding.Field) imag
 		at.Child("resourceID").Refuse(finding.InvalidValue, "this would run into the subscription's ID", "start it with /resourceGroups/")
 	case listed == marketplaceImage{}:
 		listed = marketplaceImage{Publisher: "azureopenshift", Offer: "aro4", SKU: "aro_420", Version: "9.6.20251015"}
-		at.Warn(finding.AssumedValue, "the Machine API's webhook picks an image by release and architecture; "+listed.SKU+" for x86 is used", "set one")
+		f.Guesses(at, "the Machine API's webhook picks an image by release and architecture; "+listed.SKU+" for x86 is used", "set one")
 	case slices.Contains([]string{from.Publisher, from.Offer, from.SKU, from.Version}, ""):
 		at.Refuse(finding.MissingValue, "a marketplace image needs publisher, offer, sku and version", "set them all")
 	}

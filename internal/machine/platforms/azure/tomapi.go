@@ -24,7 +24,7 @@ func toMAPI(spec *machineSpec, b *adapter.Back) mapiv1.AzureMachineProviderSpec 
 		PublicLoadBalancer:         known.NetworkSpec.NodeOutboundLB.Name,
 		Zone:                       cmp.Or(b.FailureDomain, spec.FailureDomain),
 		VMSize:                     adapter.Required(spec.VMSize, at.Child("vmSize")),
-		Image:                      imageToMAPI(spec.Image, known.SubscriptionID, at.Child("image")),
+		Image:                      imageToMAPI(spec.Image, known.SubscriptionID, b),
 		OSDisk:                     osDiskToMAPI(spec.OSDisk, at.Child("osDisk")),
 		DataDisks:                  adapter.Each(spec.DataDisks, at.Child("dataDisks"), dataDiskToMAPI),
 		SSHPublicKey:               spec.SSHPublicKey,
@@ -60,7 +60,7 @@ func (s *machineSpec) checkCAPIOnly(b *adapter.Back) {
 		b.At.Child("networkInterfaces").Refuse(finding.InvalidValue, "subnetName or acceleratedNetworking is given beside this", "keep only networkInterfaces")
 	}
 	if nic.AcceleratedNetworking == nil {
-		atNIC.Child("acceleratedNetworking").Warn(finding.AssumedValue, "Cluster API goes by the VM size, and the Machine API leaves this off", "set it")
+		b.Loses(atNIC.Child("acceleratedNetworking"), "Cluster API goes by the VM size, and the Machine API leaves this off", "set it")
 	}
 	if !adapter.Value(s.DisableExtensionOperations) {
 		b.At.Child("disableExtensionOperations").Warn(finding.DroppedField, "the Machine API installs no bootstrap extension", "set it to true")
@@ -80,8 +80,8 @@ func (s *machineSpec) identityToMAPI(known *clusterSpec, at finding.Field) strin
 	return strings.TrimPrefix(id, "/subscriptions/"+known.SubscriptionID+known.identities())
 }
 
-func imageToMAPI(from image, subscription string, at finding.Field) mapiv1.Image {
-	listed := from.Marketplace
+func imageToMAPI(from image, subscription string, b *adapter.Back) mapiv1.Image {
+	listed, at := from.Marketplace, b.At.Child("image")
 	switch owner := subscriptionOf(from.ID); {
 	case (from.ID == "") == (listed == marketplaceImage{}):
 		at.Refuse(finding.InvalidValue, "the Machine API needs either an id or a marketplace image", "set one")
@@ -94,7 +94,7 @@ func imageToMAPI(from image, subscription string, at finding.Field) mapiv1.Image
 	case owner == "" || subscription != "" && !strings.EqualFold(owner, subscription):
 		at.Child("id").Refuse(finding.UnsupportedField, "the Machine API finds images only in the cluster's own subscription", "copy the image there")
 	case subscription == "":
-		at.Child("id").Warn(finding.AssumedValue, "the image is taken to be in the cluster's own subscription", "set --"+subscriptionFlag+" to have that checked")
+		b.Loses(at.Child("id"), "the Machine API looks in the cluster's own subscription, which is not known", "set --"+subscriptionFlag)
 	}
 	return mapiv1.Image{ResourceID: subscriptionPrefix.ReplaceAllString(from.ID, "")}
 }

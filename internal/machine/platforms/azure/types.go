@@ -124,6 +124,7 @@ type clusterSpec struct {
 }
 
 type vnet struct {
+	ID            string `json:"id,omitempty"`
 	Name          string `json:"name,omitempty"`
 	ResourceGroup string `json:"resourceGroup,omitempty"`
 }

@@ -38,7 +38,7 @@ var Platform = adapter.New(adapter.Of[ProviderSpec, machineSpec]{
 })
 
 func toCAPI(config *ProviderSpec, f *adapter.Forward) machineSpec {
-	f.Veto("providerID", "the provider cannot adopt a running host: it would claim and provision another, and rejects this Node's providerID", adapter.Replace)
+	f.Veto(f.AtProviderID, "the provider cannot adopt a running host: it would claim and provision another, and rejects this Node's providerID", adapter.Replace)
 	f.ClusterSpec = json.RawMessage("{}")
 	return machineSpec{ProviderID: f.ProviderID, provisioning: config.checked(f.At)}
 }

@@ -54,17 +54,17 @@ func toCAPI(config *mapiv1.GCPMachineProviderSpec, f *adapter.Forward) machineSp
 		gpu := adapter.First(config.GPUs, at.Child("gpus"))
 		spec.GuestAccelerators = []mapiv1.GCPGPUConfig{{Count: cmp.Or(gpu.Count, 1), Type: acceleratorPrefix(config.Zone) + adapter.Required(gpu.Type, at.Child("gpus").Index(0).Child("type"))}}
 	}
-	spec.setDisks(config, implied.Project, at.Child("disks"))
+	spec.setDisks(config, implied.Project, f)
 	spec.setPolicies(config, at)
 
 	if f.Windows {
 		at.Refuse(finding.UnsupportedField, "Cluster API passes user data under a key that Windows does not read", "leave Windows machines with the Machine API")
 	}
 	if sought := fmt.Sprintf("gce://%s/%s/%s", implied.Project, config.Zone, f.Name); f.ProviderID != sought {
-		f.Veto("providerID", "the provider would look for "+sought+", and create it", "make projectID and zone those of the instance")
+		f.Veto(f.AtProviderID, "the provider would look for "+sought+", and create it", "make projectID and zone those of the instance")
 	}
 	if f.ControlPlane {
-		f.Veto("", "the provider would add a control-plane instance to an instance group of its own", "leave it with the Machine API")
+		f.Veto(f.At, "the provider would add a control-plane instance to an instance group of its own", adapter.Leave)
 	}
 	return spec
 }
@@ -105,8 +105,8 @@ func (s *machineSpec) setPolicies(config *mapiv1.GCPMachineProviderSpec, at find
 	}
 }
 
-func (s *machineSpec) setDisks(config *mapiv1.GCPMachineProviderSpec, project string, at finding.Field) {
-	disks := config.Disks
+func (s *machineSpec) setDisks(config *mapiv1.GCPMachineProviderSpec, project string, f *adapter.Forward) {
+	disks, at := config.Disks, f.At.Child("disks")
 	if len(disks) == 0 {
 		disks = []*mapiv1.GCPDisk{{AutoDelete: true, Boot: true}}
 	}
@@ -116,7 +116,9 @@ func (s *machineSpec) setDisks(config *mapiv1.GCPMachineProviderSpec, project st
 		return
 	}
 	boot, atBoot := disks[bootIndex], at.Index(bootIndex)
-	s.Image = adapter.Assumed(boot.Image, webhookImage, atBoot.Child("image"))
+	if s.Image = cmp.Or(boot.Image, webhookImage); boot.Image == "" {
+		f.Guesses(atBoot.Child("image"), "the Machine API's webhook picks an image by release and architecture; "+webhookImage+" is used", "set one")
+	}
 	if !strings.Contains(s.Image, "/") {
 		s.Image = inProject(project, "global/images/"+s.Image, atBoot.Child("image"))
 	}

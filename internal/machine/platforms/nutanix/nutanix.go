@@ -93,8 +93,9 @@ func toCAPI(config *machinev1.NutanixMachineProviderConfig, f *adapter.Forward) 
 		spec.BootType = bootTypes.ToCAPI(string(config.BootType), at.Child("bootType"))
 	}
 	if !adapter.IsUUID(strings.TrimPrefix(f.ProviderID, "nutanix://")) {
-		f.Veto("providerID", "this holds no VM UUID, without which the provider would leak the VM", adapter.Replace)
+		f.Veto(f.AtProviderID, "this holds no VM UUID, without which the provider would leak the VM", adapter.Replace)
 	}
+	f.VetoNameless("the Machine API adds /etc/hostname to a new VM's user data, and Cluster API does not")
 	return spec
 }
 

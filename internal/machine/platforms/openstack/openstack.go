@@ -38,14 +38,14 @@ var Platform = adapter.New(adapter.Of[mapiv1alpha1.OpenstackProviderSpec, machin
 	APIVersion: mapiv1alpha1.GroupVersion.String(),
 	MAPIOnly: slices.Concat(
 		adapter.Gaps{{Path: "floatingIP", Why: "Cluster API takes floating IPs only from a pool", Fix: "remove it, and attach the address yourself"}},
-		adapter.Dropped("Cluster API lists the addresses of every subnet, the first port's first", "primarySubnet"),
 		adapter.Dropped("the Machine API does not read this either", slices.Concat(
-			[]string{"sshUserName", "rootVolume.sourceType", "rootVolume.deviceType", "ports[].hostID", "ports[].tenantID", "ports[].projectID", "networks[].fixedIp"},
+			[]string{"sshUserName", "primarySubnet", "rootVolume.sourceType", "rootVolume.deviceType", "ports[].hostID", "ports[].tenantID", "ports[].projectID",
+				"networks[].fixedIp", "networks[].subnets[].portSecurity"},
 			retired("securityGroups[]"), retired("networks[]", "status", "adminStateUp", "shared"),
 			retired("networks[].subnets[]", "networkId", "subnetpoolId", "enableDhcp"))...)),
 	CAPIOnly: slices.Concat(
 		adapter.Refused("flavorID", "image.id", "image.imageRef", "floatingIPPoolRef", "schedulerHintAdditionalProperties", "identityRef.region"),
-		adapter.Dropped("the Machine API has no such field", "image.filter.tags", "ports[].hostID", "ports[].propagateUplinkStatus", "ports[].valueSpecs")),
+		adapter.Lost("image.filter.tags", "ports[].hostID", "ports[].propagateUplinkStatus", "ports[].valueSpecs")),
 	Status: adapter.Status{
 		MAPI: adapter.StatusFields{Running: "ACTIVE"}, CAPI: adapter.StatusFields{ID: "instanceID", State: "instanceState", Running: "ACTIVE"}, Initialization: true,
 	},

@@ -1,13 +1,13 @@
 package openstack
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	mapiv1alpha1 "github.com/openshift/api/machine/v1alpha1"
 
 	"github.com/keelson-operator/keelson/internal/finding"
+	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine/platforms/adapter"
 )
 
@@ -42,17 +42,37 @@ func networkPorts(from mapiv1alpha1.NetworkParam, vips []mapiv1alpha1.AddressPai
 	if common.Network == nil {
 		adapter.Required(len(from.Subnets), at)
 		return adapter.Each(from.Subnets, at, func(subnet mapiv1alpha1.SubnetParam, at finding.Field) port {
-			p := withSubnet(common, subnet, at)
-			p.DisablePortSecurity = cmp.Or(p.DisablePortSecurity, negated(subnet.PortSecurity))
-			return secure(p)
+			return secure(withSubnet(common, subnet, at))
 		})
 	}
 	for i, subnet := range from.Subnets {
-		if common = withSubnet(common, subnet, at.Index(i)); subnet.PortSecurity != nil {
-			at.Index(i).Child("portSecurity").Warn(finding.DroppedField, "the subnets of a network share one port", "set it on the network")
-		}
+		common = withSubnet(common, subnet, at.Index(i))
 	}
 	return []port{secure(common)}
+}
+
+// vetoPorts holds back the ports that CAPO would make otherwise than the Machine API does.
+func (s *machineSpec) vetoPorts(f *adapter.Forward) {
+	clusterSubnets := jsondoc.Lenient[clusterSpec](f.Cluster.InfraClusterSpec).Subnets
+	isClusters := func(subnet selector) bool {
+		return slices.Equal(clusterSubnets, []selector{subnet}) || len(clusterSubnets) == 0 && subnet.Filter.Name == f.Cluster.Name+"-nodes"
+	}
+	for _, p := range s.Ports {
+		if p.Network == nil && len(p.FixedIPs) > 0 && !isClusters(adapter.Value(p.FixedIPs[0].Subnet)) {
+			f.VetoAlways(f.At.Child("networks"), "the provider puts a port that names only a subnet on the cluster's subnet instead", "give the network's uuid or filter too")
+		}
+	}
+	if s.widensAPort() {
+		f.VetoNew(f.At.Child("ports"), "Cluster API adds the machine's security groups to a port that has its own", "list them, by ID, in both places")
+	}
+}
+
+// widensAPort reports whether a port gets more security groups from CAPO, which adds the machine's, than from the Machine API.
+func (s *machineSpec) widensAPort() bool {
+	return slices.ContainsFunc(s.Ports, func(p port) bool {
+		return len(p.SecurityGroups) > 0 && !adapter.Value(p.DisablePortSecurity) &&
+			slices.ContainsFunc(s.SecurityGroups, func(group selector) bool { return !slices.Contains(p.SecurityGroups, group) })
+	})
 }
 
 func portToCAPI(from mapiv1alpha1.PortOpts, at finding.Field) port {

@@ -16,7 +16,7 @@ func toCAPI(config *mapiv1alpha1.OpenstackProviderSpec, f *adapter.Forward) mach
 	at := f.At
 	vips, known := virtualIPs(f.Cluster)
 	if !known && len(config.Networks) > 0 {
-		at.Child("networks").Warn(finding.MissingValue, "the API and ingress addresses are not known, so the ports get no allowed address pairs for them", "add the Infrastructure to the inputs")
+		f.Guesses(at.Child("networks"), "the API and ingress addresses are not known, so the ports get no allowed address pairs for them", "add the Infrastructure to the inputs")
 	}
 	f.FailureDomain, f.ClusterSpec = config.AvailabilityZone, jsondoc.Encode(carriedCluster{vips})
 	spec := machineSpec{
@@ -32,10 +32,11 @@ func toCAPI(config *mapiv1alpha1.OpenstackProviderSpec, f *adapter.Forward) mach
 		IdentityRef:            identityToCAPI(config, f),
 	}
 	adapter.Required(len(spec.Ports), at.Child("networks"))
+	spec.vetoPorts(f)
 	root := adapter.Value(config.RootVolume)
 	spec.Image.Filter.Name = adapter.Required(cmp.Or(config.Image, root.SourceUUID), at.Child("image"))
 	if root.SourceUUID != "" && root.SourceUUID != spec.Image.Filter.Name {
-		at.Child("rootVolume.sourceUUID").Warn(finding.DroppedField, "image is used, though some releases of the Machine API boot from this", "make the two equal")
+		f.Loses(at.Child("rootVolume.sourceUUID"), "the Machine API boots from this, and Cluster API from image", "make the two equal")
 	}
 	if config.RootVolume != nil {
 		spec.RootVolume = rootVolume{adapter.Required(root.Size, at.Child("rootVolume.diskSize")), volume{root.VolumeType, volumeZone{Name: root.Zone}}}
@@ -51,10 +52,10 @@ func toCAPI(config *mapiv1alpha1.OpenstackProviderSpec, f *adapter.Forward) mach
 
 func identityToCAPI(config *mapiv1alpha1.OpenstackProviderSpec, f *adapter.Forward) identityRef {
 	secret := adapter.Value(config.CloudsSecret)
-	adapter.CheckNamespace(secret, f.At.Child("cloudsSecret"))
+	f.CheckNamespace(secret, f.At.Child("cloudsSecret"))
 	if secret.Name = adapter.Assumed(secret.Name, credentialsSecret, f.At.Child("cloudsSecret")); secret.Name != credentialsSecret {
 		f.At.Child("cloudsSecret.name").Warn(finding.AssumedValue, "Cluster API reads this Secret from its own namespace", "copy it there")
-		f.Veto("cloudsSecret.name", "if the provider's Secret of this name is for another project, it would create a second server", "use "+credentialsSecret)
+		f.Veto(f.At.Child("cloudsSecret.name"), "if the provider's Secret of this name is for another project, it would create a second server", "use "+credentialsSecret)
 	}
 	return identityRef{Name: secret.Name, CloudName: adapter.Assumed(config.CloudName, defaultCloud, f.At.Child("cloudName"))}
 }
@@ -89,6 +90,9 @@ func toMAPI(spec *machineSpec, b *adapter.Back) mapiv1alpha1.OpenstackProviderSp
 	}
 	vips, _ := virtualIPs(b.Cluster)
 	config.Networks, config.Ports = portsToMAPI(spec.Ports, vips, at.Child("ports"))
+	if spec.widensAPort() {
+		b.Loses(at.Child("ports"), "the Machine API does not add the machine's security groups to a port that has its own", "list them, by ID, in both places")
+	}
 	for _, item := range spec.ServerMetadata {
 		config.ServerMetadata[item.Key] = item.Value
 	}

@@ -88,10 +88,10 @@ func toCAPI(config *machinev1.PowerVSMachineProviderConfig, f *adapter.Forward) 
 		at.Child("serviceInstance.name").Refuse(finding.InvalidValue, "Cluster API finds only the cluster's own workspace by name", "give this one's ID")
 	}
 	if id := spec.ServiceInstance.ID; id != "" && !strings.Contains(f.ProviderID, "/"+id+"/") {
-		f.Veto("serviceInstance.id", "the instance is not in this workspace, so the provider would create another", "give the workspace that is in the providerID")
+		f.Veto(f.At.Child("serviceInstance.id"), "the instance is not in this workspace, so the provider would create another", "give the workspace that is in the providerID")
 	}
 	if f.ControlPlane {
-		f.Veto("", "the provider would add a control-plane instance to load balancers of its own", "leave it with the Machine API")
+		f.Veto(f.At, "the provider would add a control-plane instance to load balancers of its own", adapter.Leave)
 	}
 	return spec
 }

@@ -44,10 +44,10 @@ func devicesToCAPI(devices []mapiv1.NetworkDeviceSpec, f *adapter.Forward) []dev
 			checkOneWord(server, at.Child("nameservers").Index(i))
 		}
 		for _, pool := range from.AddressesFromPools {
-			const cause = "Cluster API gives a pool's address to cloud-init only, so a new RHCOS node would not get it"
 			converted.AddressesFromPools = append(converted.AddressesFromPools, poolRef{APIGroup: pool.Group, Kind: pool.Resource, Name: pool.Name})
-			at.Child("addressesFromPools").Warn(finding.DroppedField, cause, "use DHCP")
-			f.VetoAlways("network.devices", cause, "use DHCP, or leave it with the Machine API")
+		}
+		if len(from.AddressesFromPools) > 0 {
+			f.VetoAlways(at.Child("addressesFromPools"), "Cluster API claims a second address, and gives it to cloud-init only, so an RHCOS node would not get it", "use DHCP, or "+adapter.Leave)
 		}
 		return converted
 	})

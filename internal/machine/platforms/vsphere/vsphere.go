@@ -96,17 +96,24 @@ func toCAPI(config *mapiv1.VSphereMachineProviderSpec, f *adapter.Forward) machi
 	if config.NumCPUs < minCPUs {
 		at.Child("numCPUs").Refuse(finding.InvalidValue, "Cluster API gives every VM at least 2 CPUs, and never the template's number", "set 2 or more")
 	}
-	at.Child("tagIDs").Warn(finding.DroppedField, "the Machine API also attaches the tag "+f.Cluster.Name+", whose ID only vCenter knows", "make sure that its ID is listed here")
+	vetoAdoption(spec.Folder, f)
+	return spec
+}
 
+func vetoAdoption(folder string, f *adapter.Forward) {
 	// CAPV would not notice that a VM has been moved or renamed, and nothing in either API tells.
-	switch sought := path.Join(spec.Folder, f.Name); {
-	case spec.Folder == "":
-		f.Veto("workspace.folder", "the provider finds a VM only by its folder and name, and clones another if it is not there", "set the VM's folder")
+	switch sought, at := path.Join(folder, f.Name), f.At.Child("workspace.folder"); {
+	case folder == "":
+		f.Veto(at, "the provider finds a VM only by its folder and name, and clones another if it is not there", "set the VM's folder")
 	case f.ConfirmedPath != sought:
-		f.Veto("workspace.folder", "the provider finds a VM only by its path, and clones another if it has been moved or renamed",
+		f.Veto(at, "the provider finds a VM only by its path, and clones another if it has been moved or renamed",
 			"check that it is at that path, then annotate the Machine with "+machine.InstancePathAnnotation+"="+sought)
 	}
-	return spec
+	f.VetoNewUntil("cluster-tag", f.At.Child("tagIDs"), "only the Machine API attaches the tag "+f.Cluster.Name+", and destroying the cluster would miss a VM without it",
+		"list the tag's ID here, if vCenter has the tag")
+	if f.Name == "" {
+		f.VetoNameless("a template cannot hold each VM's guestinfo.hostname, from which RHCOS takes its name")
+	}
 }
 
 func toMAPI(spec *machineSpec, b *adapter.Back) mapiv1.VSphereMachineProviderSpec {
