@@ -5,23 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/events"
-	"k8s.io/client-go/util/csaupgrade"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
-
-	"github.com/keelson-operator/keelson/internal/finding"
-	"github.com/keelson-operator/keelson/internal/jsondoc"
 )
 
 // What marks an object, and its fields, as Keelson's.
@@ -30,9 +21,6 @@ const (
 	ManagedByValue = "keelson"
 	FieldOwner     = "keelson"
 )
-
-// MaxEventNote is the API's limit.
-const MaxEventNote = 1024
 
 // ErrNotOwned refuses an object that someone else made.
 var ErrNotOwned = errors.New("it exists and is not Keelson's")
@@ -166,47 +154,6 @@ func (a *application) write(ctx context.Context, verb, resourceVersion string) (
 	return stored, changed, nil
 }
 
-// inherit hands earlier managers' fields to Keelson, and updates stored.
-func (a *application) inherit(ctx context.Context, stored client.Object) error {
-	full := a.empty()
-	if err := a.Live.Get(ctx, client.ObjectKeyFromObject(stored), full); err != nil || full.GetResourceVersion() != stored.GetResourceVersion() {
-		return err // If the object has moved on, the locked write that follows fails.
-	}
-	entries, earlier := full.GetManagedFields(), sets.New(a.options.Inherit...)
-	for i := range entries {
-		if earlier.Has(entries[i].Manager) && entries[i].Subresource == "" {
-			entries[i].Operation = metav1.ManagedFieldsOperationUpdate
-		}
-	}
-	if a.options.Replace != "" {
-		entries = splitOff(entries, a.options.Replace, earlier)
-	}
-	full.SetManagedFields(entries)
-	patch, err := csaupgrade.UpgradeManagedFieldsPatch(full, earlier, FieldOwner)
-	if err != nil || patch == nil {
-		return err
-	}
-	return a.Client.Patch(ctx, stored, client.RawPatch(types.JSONPatchType, patch))
-}
-
-// splitOff moves what others manage below a field to entries of its own, and adds those to the managers to inherit from.
-func splitOff(entries []metav1.ManagedFieldsEntry, field string, inherited sets.Set[string]) []metav1.ManagedFieldsEntry {
-	for i, entry := range entries {
-		fields := jsondoc.Lenient[jsondoc.Fields](jsondoc.Encode(entry.FieldsV1))
-		below := fields["f:"+field]
-		if below == nil || IsOwnEntry(entry) {
-			continue
-		}
-		delete(fields, "f:"+field)
-		entries[i].FieldsV1 = jsondoc.Lenient[*metav1.FieldsV1](jsondoc.Encode(fields))
-		entry.Manager, entry.Operation, entry.Subresource = fmt.Sprint("replaced-", i), metav1.ManagedFieldsOperationUpdate, ""
-		entry.FieldsV1 = jsondoc.Lenient[*metav1.FieldsV1](jsondoc.Encode(jsondoc.Fields{"f:" + field: below}))
-		entries = append(entries, entry)
-		inherited.Insert(entry.Manager)
-	}
-	return entries
-}
-
 func (a *application) empty() client.Object {
 	if _, generic := a.like.(runtime.Unstructured); !generic {
 		typed, _ := a.Client.Scheme().New(a.intent.kind) // The kind came from this scheme.
@@ -221,58 +168,4 @@ func (a *application) empty() client.Object {
 
 func (a *application) failed(verb string, err error) error {
 	return a.Applier.failed(a.options, a.intent.kind.Kind, verb, a.like, err)
-}
-
-// Prune deletes those of some stored objects that are owned, and not being deleted already.
-func Prune[T client.Object](ctx context.Context, a Applier, options Options, unwanted ...T) (err error) {
-	for _, object := range unwanted {
-		if options.owns(object) && object.GetDeletionTimestamp() == nil {
-			err = errors.Join(err, a.delete(ctx, object, options))
-		}
-	}
-	return err
-}
-
-func (a Applier) delete(ctx context.Context, object client.Object, options Options) error {
-	kind, err := apiutil.GVKForObject(object, a.Client.Scheme())
-	if err != nil {
-		return err
-	}
-	err = a.Client.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground),
-		client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())})
-	if err == nil {
-		a.succeeded(options, kind.Kind, "Delete", object)
-	} else if !apierrors.IsNotFound(err) {
-		return fmt.Errorf("delete %s: %w", describe(kind.Kind, object), a.failed(options, kind.Kind, "Delete", object, err))
-	}
-	return nil
-}
-
-func (a Applier) succeeded(options Options, kind, verb string, object client.Object) {
-	if !options.OnlyFailures {
-		a.record(options, object, corev1.EventTypeNormal, kind+verb+"d", verb, verb+"d "+describe(kind, object))
-	}
-}
-
-func (a Applier) failed(options Options, kind, verb string, object client.Object, err error) error {
-	if !apierrors.IsConflict(err) && !errors.Is(err, context.Canceled) {
-		a.record(options, object, corev1.EventTypeWarning, kind+verb+"Failed", verb, describe(kind, object)+": "+err.Error())
-	}
-	return err
-}
-
-// record names the object as related too, or Events about several objects on one owner would merge into a series.
-func (a Applier) record(options Options, object client.Object, eventType, reason, action, note string) {
-	if a.Events == nil {
-		return
-	}
-	var regarding, related runtime.Object = object, nil
-	if options.EventsOn != nil {
-		regarding, related = options.EventsOn, object
-	}
-	a.Events.Eventf(regarding, related, eventType, reason, action, "%s", finding.Shorten(note, MaxEventNote))
-}
-
-func describe(kind string, object client.Object) string {
-	return kind + " " + strings.TrimPrefix(client.ObjectKeyFromObject(object).String(), "/")
 }

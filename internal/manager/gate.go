@@ -10,7 +10,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -121,7 +120,7 @@ func (g *Gate) probe(ctx context.Context, kind schema.GroupVersionKind) error {
 		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 		err := g.mgr.GetAPIReader().List(ctx, list, &client.ListOptions{Namespace: namespace, FieldSelector: part.FieldSelector, Limit: 1})
 		switch {
-		case meta.IsNoMatchError(err), apierrors.IsNotFound(err):
+		case IsAbsent(err):
 			wait := &WaitError{Reason: fmt.Sprintf("the API %s/%s is not served", name, kind.Version)}
 			if g.mgr.crds.within(discoveryLag, kind.Group) {
 				wait.Poll = discoveryLag / 10

@@ -6,7 +6,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -50,12 +49,8 @@ func (g *Gate) Running(ctx context.Context, incumbent Incumbent) (bool, error) {
 	if err := g.Watch(ctx, MetadataOf(podKind)); err != nil {
 		return false, err
 	}
-	pods := &metav1.PartialObjectMetadataList{}
-	pods.SetGroupVersionKind(podKind.GroupVersion().WithKind("PodList"))
-	if err := g.mgr.GetCache().List(ctx, pods, client.InNamespace(incumbent.Namespace), client.MatchingLabels(incumbent.PodLabels)); err != nil {
-		return false, fmt.Errorf("list the pods of %s: %w", incumbent.Name, err)
-	}
-	return len(pods.Items) > 0, nil
+	pods, err := List(ctx, g.mgr.GetCache(), g.mgr.GetScheme(), MetadataOf(podKind), client.InNamespace(incumbent.Namespace), client.MatchingLabels(incumbent.PodLabels))
+	return len(pods) > 0, err
 }
 
 // StandBy waits for as long as the incumbent runs.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -64,4 +65,15 @@ func Indexed(ctx context.Context, mgr ctrl.Manager, like client.Object, index st
 		}
 	}
 	return requests
+}
+
+// IsAbsent reports whether an error says that an object, or its whole API, is not there.
+func IsAbsent(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }
+
+// IgnoreAbsent drops such an error.
+func IgnoreAbsent(err error) error {
+	if IsAbsent(err) {
+		return nil
+	}
+	return err
 }

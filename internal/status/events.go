@@ -12,6 +12,11 @@ import (
 // Announce records one warning Event for each reason among some findings.
 func Announce(recorder events.EventRecorder, on runtime.Object, news finding.List) {
 	for _, found := range news.ByReason() {
-		recorder.Eventf(on, nil, corev1.EventTypeWarning, found.Reason(), "Reconcile", "%s", finding.Shorten(found.String(), apply.MaxEventNote))
+		Warn(recorder, on, found.Reason(), found.String())
 	}
+}
+
+// Warn records a warning Event.
+func Warn(recorder events.EventRecorder, on runtime.Object, reason, note string) {
+	recorder.Eventf(on, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", finding.Shorten(note, apply.MaxEventNote))
 }

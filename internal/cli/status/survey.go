@@ -18,6 +18,7 @@ import (
 	"github.com/keelson-operator/keelson/internal/cli/internal/remote"
 	"github.com/keelson-operator/keelson/internal/cli/status/overview"
 	"github.com/keelson-operator/keelson/internal/machine/standing"
+	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/manager/heartbeat"
 )
 
@@ -60,7 +61,7 @@ func (s *survey) Read(ctx context.Context) (overview.Overview, error) {
 		case apierrors.IsForbidden(err):
 			kind, _ := apiutil.GVKForObject(s.queries[i].List, s.cluster.Scheme()) // The request has needed the kind too.
 			s.forbidden = append(s.forbidden, strings.TrimSuffix(kind.Kind, "List"))
-		case !remote.IsAbsent(err):
+		case !manager.IsAbsent(err):
 			return overview.Overview{}, err
 		}
 	}

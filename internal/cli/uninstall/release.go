@@ -117,7 +117,7 @@ func (u *uninstaller) removeFinalizer(ctx context.Context, object *metav1.Partia
 		}
 		released := object.DeepCopy()
 		controllerutil.RemoveFinalizer(released, finalizer)
-		err = u.Client.Patch(ctx, released, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
+		err = apply.Patch(ctx, u.Client, object, released)
 		// A deleted policy stays in force for a moment.
 		if apierrors.IsConflict(err) || apierrors.IsInvalid(err) {
 			return err, u.Client.Get(ctx, client.ObjectKeyFromObject(object), object)

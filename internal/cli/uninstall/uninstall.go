@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/keelson-operator/keelson/internal/cli/internal/remote"
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine"
+	"github.com/keelson-operator/keelson/internal/manager"
 )
 
 const poll = 500 * time.Millisecond
@@ -84,7 +84,7 @@ func describe(object *metav1.PartialObjectMetadata) string {
 
 // list leaves the list empty if its kind is not served.
 func (u *uninstaller) list(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	return remote.IgnoreAbsent(u.Client.List(ctx, list, options...))
+	return manager.IgnoreAbsent(u.Client.List(ctx, list, options...))
 }
 
 // find is list for metadata alone.

@@ -66,7 +66,7 @@ type reconciler struct {
 
 // Reconcile restores every policy. Their names are Keelson's, so one that has lost its label is taken back.
 func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
-	options := apply.Options{Adopt: func(client.Object) bool { return true }}
+	options := apply.Options{Adopt: apply.Any}
 	var failures []error
 	for _, p := range r.policies {
 		for _, object := range []client.Object{p.Policy, p.Binding} {

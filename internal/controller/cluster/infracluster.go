@@ -69,7 +69,7 @@ func (p *pass) clusterSource(ctx context.Context) (source clusterwide.Source, er
 // applyIdentity adopts the Secret, which the operator that Keelson replaces leaves unmarked. Someone else's identity stays theirs.
 func (p *pass) applyIdentity(ctx context.Context, described clusterwide.Described) error {
 	if described.Secret != nil {
-		if _, _, err := apply.Apply(ctx, p.Applier, described.Secret, apply.Options{Adopt: func(client.Object) bool { return true }}); err != nil {
+		if _, _, err := apply.Apply(ctx, p.Applier, described.Secret, apply.Options{Adopt: apply.Any}); err != nil {
 			return err
 		}
 	}

@@ -128,7 +128,7 @@ func (p *pass) kubeconfig(ctx context.Context) (problem, error) {
 	if want == nil {
 		return problem{}, err
 	}
-	if _, _, err := apply.Apply(ctx, p.Applier, want, apply.Options{Adopt: func(client.Object) bool { return true }}); err != nil {
+	if _, _, err := apply.Apply(ctx, p.Applier, want, apply.Options{Adopt: apply.Any}); err != nil {
 		return problem{}, err
 	}
 	// Only the control plane refills a token, and only one of this type.
@@ -140,7 +140,7 @@ func (p *pass) kubeconfig(ctx context.Context) (problem, error) {
 	}
 	emptied := token.DeepCopy()
 	clusterwide.EmptyToken(emptied, time.Now())
-	return problem{}, p.Client.Patch(ctx, emptied, client.MergeFromWithOptions(token, client.MergeFromWithOptimisticLock{}))
+	return problem{}, apply.Patch(ctx, p.Client, token, emptied)
 }
 
 func (p *pass) userData(ctx context.Context) (problem, error) {

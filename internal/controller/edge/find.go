@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/manager"
 	"github.com/keelson-operator/keelson/internal/override"
 )
 
@@ -105,7 +106,7 @@ func (p *pass) findLeftover(ctx context.Context, ref override.Ref) (s stored, ex
 		ref.Version = mapping.GroupVersionKind.Version
 		object, err = p.find(ctx, ref)
 	}
-	if err != nil && !meta.IsNoMatchError(err) && !apierrors.IsNotFound(err) {
+	if manager.IgnoreAbsent(err) != nil {
 		p.fail(failure(ref, "Read", err))
 		return stored{Ref: ref}, true
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -13,6 +12,7 @@ import (
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/infra"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
+	"github.com/keelson-operator/keelson/internal/manager"
 )
 
 // pauseDelegate pauses or releases an InfraMachine's delegate along with it.
@@ -33,8 +33,5 @@ func (r *reconciler) pauseDelegate(ctx context.Context, decision *pair.Decision)
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, capiv1.PausedAnnotation, value)
 	// No cache holds delegates, so none can be waited for.
 	err := r.client.Patch(ctx, delegate, client.RawPatch(types.MergePatchType, patch), client.DisableReadYourWritesConsistency)
-	if meta.IsNoMatchError(err) {
-		return nil
-	}
-	return client.IgnoreNotFound(err)
+	return manager.IgnoreAbsent(err)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
@@ -14,12 +13,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/keelson-operator/keelson/internal/apply"
-	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
 	"github.com/keelson-operator/keelson/internal/manager"
+	"github.com/keelson-operator/keelson/internal/status"
 )
 
 const (
@@ -149,7 +147,7 @@ func (r *reconciler) writeReport(ctx context.Context, decision *pair.Decision) e
 		}
 	}
 	for _, notice := range decision.Notices {
-		r.events.Eventf(notice.Object, nil, corev1.EventTypeWarning, notice.Reason, "Sync", "%s", finding.Shorten(notice.Message, apply.MaxEventNote))
+		status.Warn(r.events, notice.Object, notice.Reason, notice.Message)
 	}
 	return nil
 }

@@ -81,11 +81,15 @@ func (u *userData) isUsed(ctx context.Context, name string) (bool, error) {
 	if name == "" || name == machine.DefaultUserDataSecret {
 		return name != "", nil
 	}
-	var machines capiv1.MachineList
-	var sets capiv1.MachineSetList
-	options := []client.ListOption{client.InNamespace(u.namespaces.CAPI), client.MatchingFields{userDataIndex: name}, client.Limit(1), client.UnsafeDisableDeepCopy}
-	err := errors.Join(u.Client.List(ctx, &machines, options...), u.Client.List(ctx, &sets, options...))
-	return len(machines.Items)+len(sets.Items) > 0, err
+	users, err := usersOfUserData(ctx, u.Client, client.InNamespace(u.namespaces.CAPI), client.MatchingFields{userDataIndex: name}, client.Limit(1))
+	return len(users) > 0, err
+}
+
+// usersOfUserData lists the cached Machines and sets of CAPI.
+func usersOfUserData(ctx context.Context, c client.Client, options ...client.ListOption) ([]client.Object, error) {
+	machines, err := manager.List[client.Object](ctx, c, c.Scheme(), &capiv1.Machine{}, options...)
+	sets, setsErr := manager.List[client.Object](ctx, c, c.Scheme(), &capiv1.MachineSet{}, options...)
+	return append(machines, sets...), errors.Join(err, setsErr)
 }
 
 // deleteIfImmutable removes a copy that cannot be changed into want. Its deletion brings the pass that makes it again.
@@ -102,17 +106,11 @@ func (u *userData) deleteIfImmutable(ctx context.Context, want *corev1.Secret) (
 }
 
 // UserDataFindings says which of the Secrets in use cannot be copied.
-func UserDataFindings(ctx context.Context, cache client.Reader, namespaces machine.Namespaces) (finding.List, error) {
-	var machines capiv1.MachineList
-	var sets capiv1.MachineSetList
-	options := []client.ListOption{client.InNamespace(namespaces.CAPI), client.UnsafeDisableDeepCopy}
-	err := errors.Join(cache.List(ctx, &machines, options...), cache.List(ctx, &sets, options...))
+func UserDataFindings(ctx context.Context, cache client.Client, namespaces machine.Namespaces) (finding.List, error) {
+	users, err := usersOfUserData(ctx, cache, client.InNamespace(namespaces.CAPI))
 	names := map[string]bool{}
-	for i := range machines.Items {
-		names[UserDataOf(&machines.Items[i])] = true
-	}
-	for i := range sets.Items {
-		names[UserDataOf(&sets.Items[i])] = true
+	for _, user := range users {
+		names[UserDataOf(user)] = true
 	}
 	delete(names, "")
 	var all finding.List

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/keelson-operator/keelson/internal/apply"
 	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/internal/machine/lifecycle"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
@@ -29,7 +30,7 @@ func (r *reconciler) write(ctx context.Context, decision *pair.Decision) (stored
 	case decision.WritesStatus():
 		err = status.Write(ctx, r.client, decision.Before, stored)
 	default:
-		err = r.client.Patch(ctx, stored, client.MergeFromWithOptions(decision.Before, client.MergeFromWithOptimisticLock{}))
+		err = apply.Patch(ctx, r.client, decision.Before, stored)
 	}
 	return stored, stored.GetDeletionTimestamp() != nil && len(stored.GetFinalizers()) == 0, err
 }

@@ -14,13 +14,14 @@ import (
 	"github.com/keelson-operator/keelson/internal/machine/infra"
 	"github.com/keelson-operator/keelson/internal/machine/plan"
 	"github.com/keelson-operator/keelson/internal/machine/platforms"
+	"github.com/keelson-operator/keelson/internal/manager"
 )
 
 // Fleet reads both APIs' machines, of which Cluster API's need not be installed, and the Infrastructure, which may be nil.
 func (c *Cluster) Fleet(ctx context.Context) (*plan.Fleet, *configv1.Infrastructure, error) {
 	var kinds []infra.Kind
 	infrastructure := &configv1.Infrastructure{}
-	if err := c.Get(ctx, client.ObjectKey{Name: machine.InfrastructureResourceName}, infrastructure); IsAbsent(err) {
+	if err := c.Get(ctx, client.ObjectKey{Name: machine.InfrastructureResourceName}, infrastructure); manager.IsAbsent(err) {
 		infrastructure = nil
 	} else if err != nil {
 		return nil, nil, err
@@ -43,11 +44,11 @@ func (c *Cluster) Fleet(ctx context.Context) (*plan.Fleet, *configv1.Infrastruct
 		queries = append(queries, Query{provided[i], inCAPI})
 	}
 	errs := ListAll(ctx, c, queries)
-	if IsAbsent(errs[0]) {
+	if manager.IsAbsent(errs[0]) {
 		return nil, nil, errors.New("this cluster does not serve the Machine API; is it the right context?")
 	}
 	for i := range errs {
-		errs[i] = IgnoreAbsent(errs[i])
+		errs[i] = manager.IgnoreAbsent(errs[i])
 	}
 	if err := cmp.Or(errs...); err != nil {
 		return nil, nil, err

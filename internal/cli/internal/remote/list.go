@@ -4,8 +4,6 @@ import (
 	"context"
 	"sync"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -24,15 +22,4 @@ func ListAll(ctx context.Context, from client.Reader, queries []Query) []error {
 	}
 	all.Wait()
 	return errs
-}
-
-// IsAbsent reports whether an error says that an object, or its whole API, is not there.
-func IsAbsent(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }
-
-// IgnoreAbsent drops such an error.
-func IgnoreAbsent(err error) error {
-	if IsAbsent(err) {
-		return nil
-	}
-	return err
 }
