@@ -4,19 +4,15 @@ package clusterwide
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	cpmsv1 "github.com/openshift/api/machine/v1"
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/keelson-operator/keelson/internal/condition"
@@ -25,16 +21,8 @@ import (
 	"github.com/keelson-operator/keelson/internal/machine/infra"
 )
 
-// These names are those of the operator that Keelson replaces, so that either can carry on from the other.
-const (
-	TokenSecretName = "capi-controllers-token"
-
-	infraClusterManager = "cluster-capi-operator-infracluster-controller"
-	refreshedAnnotation = "cluster-api.openshift.io/last-token-refresh"
-	kubeconfigUser      = "cluster-capi-operator"
-)
-
-const tokenLifetime = 30 * time.Minute
+// infraClusterManager is the name of the operator that Keelson replaces, so that either can carry on from the other.
+const infraClusterManager = "cluster-capi-operator-infracluster-controller"
 
 // Endpoint is where the cluster's own nodes reach the API server.
 func Endpoint(infrastructure *configv1.Infrastructure) (capiv1.APIEndpoint, finding.List) {
@@ -146,41 +134,4 @@ func MarkInitialized(cluster *capiv1.Cluster, now metav1.Time) {
 		condition.Set(&older, now, capiv1.Condition{Type: capiv1.ControlPlaneInitializedV1Beta1Condition, Status: corev1.ConditionTrue})
 		cluster.SetV1Beta1Conditions(older)
 	}
-}
-
-// Kubeconfig returns the Secret through which CAPI reaches the Nodes, or nil while the token is being refilled.
-func Kubeconfig(c machine.Converter, token *corev1.Secret, server string) (*corev1.Secret, error) {
-	if len(token.Data[corev1.ServiceAccountTokenKey]) == 0 || len(token.Data[corev1.ServiceAccountRootCAKey]) == 0 {
-		return nil, nil
-	}
-	name := c.Cluster.Name
-	value, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: token.Data[corev1.ServiceAccountRootCAKey]}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{kubeconfigUser: {Token: string(token.Data[corev1.ServiceAccountTokenKey])}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: kubeconfigUser, Namespace: c.Namespaces.CAPI}},
-		CurrentContext: name,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("encode the kubeconfig: %w", err)
-	}
-	return &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespaces.CAPI, Name: name + "-kubeconfig", Labels: map[string]string{capiv1.ClusterNameLabel: name}},
-		Type:       capiv1.ClusterSecretType,
-		Data:       map[string][]byte{"value": value},
-	}, nil
-}
-
-// TokenExpiry is when a token is due to be emptied, which has the control plane issue a new one.
-func TokenExpiry(token *corev1.Secret) time.Time {
-	issued, err := time.Parse(time.RFC3339, token.Annotations[refreshedAnnotation])
-	if err != nil {
-		issued = token.CreationTimestamp.Time
-	}
-	return issued.Add(tokenLifetime)
-}
-
-// EmptyToken asks for a new token.
-func EmptyToken(token *corev1.Secret, now time.Time) {
-	token.Data = nil
-	metav1.SetMetaDataAnnotation(&token.ObjectMeta, refreshedAnnotation, now.UTC().Format(time.RFC3339))
 }

@@ -9,7 +9,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/keelson-operator/keelson/internal/finding"
-	"github.com/keelson-operator/keelson/internal/machine"
 )
 
 // Inexpressible refuses a value that the Machine API has no counterpart of.
@@ -39,7 +38,7 @@ func Assumed[T comparable](value, assumed T, at finding.Field) T {
 
 // OneOf refuses a value that is neither empty nor allowed.
 func OneOf[T ~string](value T, at finding.Field, allowed ...string) T {
-	return T(machine.SameSpelling(allowed...).ToCAPI(string(value), at))
+	return T(SameSpelling(allowed...).ToCAPI(string(value), at))
 }
 
 // Each converts the items of a list.

@@ -31,13 +31,13 @@ const (
 
 // Each pair is MAPI's spelling, then CAPA's.
 var (
-	interfaceTypes = machine.Enum{{"ENA", "interface"}, {"EFA", "efa"}}
-	httpTokens     = machine.Enum{{"Optional", tokensOptional}, {"Required", "required"}}
-	affinities     = machine.Enum{{"AnyAvailable", affinityAny}, {"DedicatedHost", affinityHost}}
-	balancerTypes  = machine.Enum{{"classic", "classic"}, {"classic", "elb"}, {"network", "nlb"}}
-	tenancies      = machine.SameSpelling("default", "dedicated", tenancyHost)
-	marketTypes    = machine.SameSpelling("OnDemand", marketSpot, marketBlock)
-	confidential   = machine.SameSpelling("Disabled", "AMDEncryptedVirtualizationNestedPaging")
+	interfaceTypes = adapter.Enum{{"ENA", "interface"}, {"EFA", "efa"}}
+	httpTokens     = adapter.Enum{{"Optional", tokensOptional}, {"Required", "required"}}
+	affinities     = adapter.Enum{{"AnyAvailable", affinityAny}, {"DedicatedHost", affinityHost}}
+	balancerTypes  = adapter.Enum{{"classic", "classic"}, {"classic", "elb"}, {"network", "nlb"}}
+	tenancies      = adapter.SameSpelling("default", "dedicated", tenancyHost)
+	marketTypes    = adapter.SameSpelling("OnDemand", marketSpot, marketBlock)
+	confidential   = adapter.SameSpelling("Disabled", "AMDEncryptedVirtualizationNestedPaging")
 )
 
 // Platform is the AWS adapter.

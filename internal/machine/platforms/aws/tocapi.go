@@ -38,9 +38,7 @@ func toCAPI(config *mapiv1.AWSMachineProviderConfig, f *adapter.Forward) machine
 		SpotMarketOptions:    (*spotOptions)(config.SpotMarketOptions),
 	}
 	spec.InstanceMetadataOptions.HTTPTokens = httpTokens.ToCAPI(string(config.MetadataServiceOptions.Authentication), at.Child("metadataServiceOptions.authentication"))
-	if config.CPUOptions != nil {
-		spec.CPUOptions.ConfidentialCompute = confidential.ToCAPI(string(adapter.Value(config.CPUOptions.ConfidentialCompute)), at.Child("cpuOptions.confidentialCompute"))
-	}
+	spec.CPUOptions.ConfidentialCompute = confidential.ToCAPI(string(adapter.Value(adapter.Value(config.CPUOptions).ConfidentialCompute)), at.Child("cpuOptions.confidentialCompute"))
 	spec.AdditionalSecurityGroups = adapter.Each(config.SecurityGroups, at.Child("securityGroups"), referenceToCAPI)
 	spec.RootVolume, spec.NonRootVolumes = volumesToCAPI(config.BlockDevices, f, at.Child("blockDevices"))
 	spec.PrivateDNSName, spec.AssignPrimaryIPv6 = dualStack(f.Cluster.Infrastructure)

@@ -31,7 +31,7 @@ const (
 
 var (
 	cachingTypes    = []string{none, "ReadOnly", "ReadWrite"}
-	diagnosticTypes = machine.Enum{{"AzureManaged", "Managed"}, {"CustomerManaged", "UserManaged"}}
+	diagnosticTypes = adapter.Enum{{"AzureManaged", "Managed"}, {"CustomerManaged", "UserManaged"}}
 )
 
 // Platform is the Azure adapter.

@@ -22,8 +22,8 @@ import (
 const credentialsSecret = "nutanix-credentials" //nolint:gosec // A Secret's name.
 
 var (
-	bootTypes = machine.Enum{{"Legacy", "legacy"}, {"UEFI", "uefi"}}
-	gpuTypes  = machine.Enum{{"Name", "name"}, {"DeviceID", "deviceID"}}
+	bootTypes = adapter.Enum{{"Legacy", "legacy"}, {"UEFI", "uefi"}}
+	gpuTypes  = adapter.Enum{{"Name", "name"}, {"DeviceID", "deviceID"}}
 )
 
 // Platform is the Nutanix adapter.
