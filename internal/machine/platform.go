@@ -60,6 +60,8 @@ type Traits struct {
 
 	// PausesSilently is true if the provider obeys the paused annotation but reports no Paused condition.
 	PausesSilently bool
+	// PausesWithMachine is true if it obeys the annotation on the CAPI Machine, not the InfraMachine's own.
+	PausesWithMachine bool
 	// Delegate is nil unless the provider runs an instance through a further object.
 	Delegate *Delegate
 	// ManagesCluster is true if the provider must fill in its InfraCluster's status itself.

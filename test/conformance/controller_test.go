@@ -12,6 +12,7 @@ import (
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/keelson-operator/keelson/internal/apply"
@@ -211,7 +212,29 @@ func (s *scene) handOverAndBack() {
 
 	// This replaces an InfraMachine that the provider has run.
 	s.remakeDelegate(delegate)
+	if s.Folder == "nutanix" {
+		defer s.expectToVanishAtOnce()()
+	}
 	s.editProviderSpec(strings.ReplaceAll(s.edit, "edited", "replaced"))
 	s.awaitInSpec(s.infraMachine(), "replaced")
 	s.checkPaused(delegate, true)
+}
+
+// expectToVanishAtOnce is for a provider that reads the Machine's pause, of which it may learn after a deletion. Call check once it has gone.
+func (s *scene) expectToVanishAtOnce() (check func()) {
+	stored := s.infraMachine()
+	s.Await(stored, nil)
+	events, err := api.Watch(s.T.Context(), s.Platform.Traits().Kinds.Machine.NewList(), client.InNamespace(s.CAPI),
+		client.MatchingFields{"metadata.name": worker}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: stored.GetResourceVersion()}})
+	s.Must(err)
+	return func() {
+		defer events.Stop()
+		for event := range events.ResultChan() {
+			if event.Type == watch.Deleted {
+				return
+			}
+			object, isObject := event.Object.(client.Object)
+			s.Check(isObject && object.GetDeletionTimestamp() == nil, "the provider could see %+v", event.Object)
+		}
+	}
 }

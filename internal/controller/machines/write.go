@@ -23,6 +23,11 @@ func (r *reconciler) write(ctx context.Context, decision *pair.Decision) (stored
 	}
 	stored = decision.After
 	switch {
+	case decision.Verb == lifecycle.Delete && stored != nil:
+		if err := apply.Patch(ctx, r.client, decision.Before, stored); err != nil {
+			return nil, false, err
+		}
+		return r.delete(ctx, stored, decision.Orphan)
 	case decision.Verb == lifecycle.Delete:
 		return r.delete(ctx, decision.Before, decision.Orphan)
 	case decision.Before == nil:

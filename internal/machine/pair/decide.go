@@ -17,6 +17,7 @@ type Decision struct {
 	lifecycle.Step
 	// Before is the target as it was observed, or nil if it is to be created.
 	// After is the caller's own copy of what it should become, or nil if there is nothing to write.
+	// A Delete has one only if its finalizers must go first.
 	Before, After Object
 	Findings      finding.List
 	// Notices are to be recorded as Events once the write has succeeded.
@@ -45,6 +46,8 @@ func Decide(p Pair, overdue bool, now metav1.Time) (Decision, error) {
 	switch {
 	case step.Target == lifecycle.OldTemplate:
 		d.Before = v.oldTemplate
+	case step.Verb == lifecycle.Delete && step.Target == lifecycle.Infra && v.infraMustVanish:
+		d.After = v.render(lifecycle.Step{Verb: lifecycle.Strip, Target: step.Target})
 	case step.Verb == lifecycle.Delete:
 	case d.WritesStatus() && step.Target == lifecycle.MAPI:
 		d.report(overdue, now)

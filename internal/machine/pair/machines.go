@@ -72,6 +72,7 @@ func (p *Machines) view(now metav1.Time) *view {
 func (p *Machines) observeProvider(v *view) {
 	traits, facts := p.Converter.Platform.Traits(), &v.state.Infra
 	v.infraDelegates = traits.Delegate != nil && facts.Guarded
+	v.infraMustVanish = traits.PausesWithMachine && facts.Guarded
 	if traits.PausesSilently && p.Infra != nil && facts.Ack == lifecycle.AckNone {
 		if facts.Ack = lifecycle.AckRunning; facts.Paused {
 			facts.Ack = lifecycle.AckPaused

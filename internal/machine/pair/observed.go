@@ -70,6 +70,8 @@ type view struct {
 	veto finding.List
 	// infraDelegates is true if deleting the InfraMachine's dependents would end the instance.
 	infraDelegates bool
+	// infraMustVanish is true if its provider could see it being deleted before seeing the Machine's pause, and end the instance.
+	infraMustVanish bool
 
 	oldTemplate Object
 	// setProblem says why a Machine's set has no twin. It is empty while one is on its way.

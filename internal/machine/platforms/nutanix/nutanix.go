@@ -29,13 +29,14 @@ var (
 // Platform is the Nutanix adapter.
 var Platform = adapter.New(adapter.Of[machinev1.NutanixMachineProviderConfig, machineSpec]{
 	Facts: machine.Traits{
-		Type:             configv1.NutanixPlatformType,
-		Kinds:            infra.KindsOf[machineSpec]("Nutanix", "v1beta1"),
-		ProviderSpecKind: "NutanixMachineProviderConfig",
-		Finalizer:        infra.Group + "/nutanixmachine",
-		MutableFields:    []string{"providerID"},
-		PausesSilently:   true,
-		Credentials:      machine.CredentialsSource{Name: credentialsSecret, InMAPI: true},
+		Type:              configv1.NutanixPlatformType,
+		Kinds:             infra.KindsOf[machineSpec]("Nutanix", "v1beta1"),
+		ProviderSpecKind:  "NutanixMachineProviderConfig",
+		Finalizer:         infra.Group + "/nutanixmachine",
+		MutableFields:     []string{"providerID"},
+		PausesSilently:    true,
+		PausesWithMachine: true,
+		Credentials:       machine.CredentialsSource{Name: credentialsSecret, InMAPI: true},
 	},
 	APIVersion:        machinev1.GroupVersion.String(),
 	CredentialsSecret: corev1.SecretReference{Name: credentialsSecret},
