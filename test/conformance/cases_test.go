@@ -93,7 +93,7 @@ var cases = []platformCase{{
 	vetoed: []string{`{"zone": "us-west1-a"}`},
 }, {
 	Suite: conformance.Suite{
-		Platform: vsphere.Platform, Folder: "vsphere", ProviderSpec: reflect.TypeFor[mapiv1.VSphereMachineProviderSpec](),
+		Platform: vsphere.Platform, Folder: "vsphere", AlwaysWarns: "tagIDs", ProviderSpec: reflect.TypeFor[mapiv1.VSphereMachineProviderSpec](),
 		Credentials: map[string][]byte{"vc.example.com.username": []byte("user"), "vc.example.com.password": []byte(password)},
 		Probes:      map[string]any{"network.devices.[].gateway": "192.0.2.1", "network.devices.[].gateway4": "192.0.2.1", "network.devices.[].gateway6": "2001:db8::1"},
 	},

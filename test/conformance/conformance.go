@@ -42,6 +42,8 @@ type Suite struct {
 	ControlPlane json.RawMessage
 	// Credentials is the data of the Secret that the provider's identity is made from.
 	Credentials map[string][]byte
+	// AlwaysWarns is a field that has a warning whatever its value.
+	AlwaysWarns string
 	// Generate draws providerSpecs that must convert with no finding.
 	Generate *rapid.Generator[json.RawMessage]
 
@@ -72,7 +74,7 @@ func fields(found *finding.List) machine.Fields {
 func (s Suite) toCAPI(providerSpec json.RawMessage, providerID string) (machine.CAPIInstance, finding.List) {
 	var found finding.List
 	converted := s.Platform.ToCAPI(machine.MAPIInstance{ProviderSpec: providerSpec, ProviderID: providerID}, s.Cluster, fields(&found))
-	return converted, found
+	return converted, slices.DeleteFunc(found, func(f finding.Finding) bool { return f.Severity == finding.Warning && f.Field == "spec."+s.AlwaysWarns })
 }
 
 // extraVetoes are those that the typical providerSpec does not have.

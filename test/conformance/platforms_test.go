@@ -26,7 +26,7 @@ import (
 const (
 	otherID      = "92e5b7d0-4a18-4fc3-8b69-d1a3c0f7e254"
 	password     = "not-for-the-log"
-	allConfirmed = "cluster-tag, host-name"
+	allConfirmed = "other, host-name"
 )
 
 var api *cluster.Cluster

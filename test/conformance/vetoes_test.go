@@ -107,13 +107,13 @@ func TestPortSecurityStaysOnIfOnlyASubnetTurnsItOff(t *testing.T) {
 }
 
 func TestOnlyAUserCanLiftAVetoForWhatKeelsonCannotSee(t *testing.T) {
-	for folder, topics := range map[string][]string{"vsphere": {"cluster-tag", "host-name"}, "nutanix": {"host-name"}} {
+	for _, folder := range []string{"vsphere", "nutanix"} {
 		c := caseOf(folder)
 		set := c.setWith(`{}`)
-		for i := range len(topics) + 1 {
-			set.Spec.Template.Annotations[machine.ConfirmedAnnotation] = strings.Join(topics[:i], ",")
-			if converted, _ := c.converter().SetToCAPI(set); len(converted.Veto) != len(topics)-i {
-				t.Errorf("%s with %v confirmed has the veto %q", folder, topics[:i], converted.Veto)
+		for _, confirmed := range []string{"", "other", "host-name"} {
+			set.Spec.Template.Annotations[machine.ConfirmedAnnotation] = confirmed
+			if converted, _ := c.converter().SetToCAPI(set); (len(converted.Veto) == 0) != (confirmed == "host-name") {
+				t.Errorf("%s with %q confirmed has the veto %q", folder, confirmed, converted.Veto)
 			}
 		}
 		converted, _ := c.converter().SetToCAPI(set)

@@ -29,7 +29,7 @@ func fields(found *finding.List) machine.Fields {
 }
 
 func (e example) toCAPI(providerSpec json.RawMessage) (converted machine.CAPIInstance, found finding.List) {
-	converted = e.platform.ToCAPI(machine.MAPIInstance{ProviderSpec: providerSpec, Confirmed: "cluster-tag,host-name"}, machine.Cluster{Name: "demo", Account: "account"}, fields(&found))
+	converted = e.platform.ToCAPI(machine.MAPIInstance{ProviderSpec: providerSpec, Confirmed: "host-name"}, machine.Cluster{Name: "demo", Account: "account"}, fields(&found))
 	return converted, found
 }
 

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine"
 )
@@ -51,23 +49,11 @@ func (f *Forward) differs(at finding.Field, reason finding.Reason, cause, fix st
 	}
 }
 
-// VetoNewUntil is VetoNew for a danger that Keelson cannot see. The user lifts it by confirming topic.
-func (f *Forward) VetoNewUntil(topic string, at finding.Field, cause, check string) {
-	if !slices.Contains(strings.Split(strings.ReplaceAll(f.Confirmed, " ", ""), ","), topic) {
-		f.VetoNew(at, cause, check+", then add "+topic+" to the annotation "+machine.ConfirmedAnnotation+" of the set's template, or of a lone Machine")
-	}
-}
-
-// VetoNameless is for a platform on which only the Machine API names a new RHCOS node.
+// VetoNameless is for a platform on which only the Machine API names a new RHCOS node. Keelson cannot see what else would, so a user confirms that.
 func (f *Forward) VetoNameless(cause string) {
-	if !f.Windows {
-		f.VetoNewUntil("host-name", f.At, cause, "see that DHCP or the user data gives each node its Machine's name")
-	}
-}
-
-// CheckNamespace vetoes a Secret that is not beside its Machine, since another of the same name would be used.
-func (f *Forward) CheckNamespace(secret corev1.SecretReference, at finding.Field) {
-	if !slices.Contains([]string{"", f.Namespace, machine.DefaultMAPIManagedNamespace}, secret.Namespace) {
-		f.VetoAlways(at.Child("namespace"), "Cluster API would use a Secret of this name from another namespace", "keep the Secret beside the Machine")
+	const topic = "host-name"
+	if !f.Windows && !slices.Contains(strings.Split(strings.ReplaceAll(f.Confirmed, " ", ""), ","), topic) {
+		f.VetoNew(f.At, cause, "see that DHCP or the user data gives each node its Machine's name, then add "+topic+
+			" to the annotation "+machine.ConfirmedAnnotation+" of the set's template, or of a lone Machine")
 	}
 }

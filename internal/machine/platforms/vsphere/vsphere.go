@@ -109,8 +109,8 @@ func vetoAdoption(folder string, f *adapter.Forward) {
 		f.Veto(at, "the provider finds a VM only by its path, and clones another if it has been moved or renamed",
 			"check that it is at that path, then annotate the Machine with "+machine.InstancePathAnnotation+"="+sought)
 	}
-	f.VetoNewUntil("cluster-tag", f.At.Child("tagIDs"), "only the Machine API attaches the tag "+f.Cluster.Name+", and destroying the cluster would miss a VM without it",
-		"list the tag's ID here, if vCenter has the tag")
+	// A VM runs the same without the tag.
+	f.At.Child("tagIDs").Warn(finding.DroppedField, "the Machine API also attaches the tag "+f.Cluster.Name+", whose ID only vCenter knows", "make sure that its ID is listed here")
 	if f.Name == "" {
 		f.VetoNameless("a template cannot hold each VM's guestinfo.hostname, from which RHCOS takes its name")
 	}
