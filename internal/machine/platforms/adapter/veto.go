@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine"
 )
@@ -55,5 +57,12 @@ func (f *Forward) VetoNameless(cause string) {
 	if !f.Windows && !slices.Contains(strings.Split(strings.ReplaceAll(f.Confirmed, " ", ""), ","), topic) {
 		f.VetoNew(f.At, cause, "see that DHCP or the user data gives each node its Machine's name, then add "+topic+
 			" to the annotation "+machine.ConfirmedAnnotation+" of the set's template, or of a lone Machine")
+	}
+}
+
+// CheckNamespace vetoes a Secret that is not beside its Machine, since another of the same name would be used.
+func (f *Forward) CheckNamespace(secret corev1.SecretReference, at finding.Field) {
+	if !slices.Contains([]string{"", f.Namespace, machine.DefaultMAPIManagedNamespace}, secret.Namespace) {
+		f.VetoAlways(at.Child("namespace"), "Cluster API would use a Secret of this name from another namespace", "keep the Secret beside the Machine")
 	}
 }
