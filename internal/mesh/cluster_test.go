@@ -184,7 +184,7 @@ func TestSomeoneElsesCNIIsNeitherUpgradedNorRemoved(t *testing.T) {
 	running := decode[sail.Istio]("metadata: {name: main, labels: {" + mains + "}}, spec: {namespace: system, version: v1.30.3}, status: {conditions: [{type: Ready, status: 'True'}]}")
 	plan := decide(with("version: v1.30.3"), theirs, running)
 	wantText(t, plan.Findings.String(), "the shared IstioCNI is at v1.28.0")
-	if len(all[*sail.IstioCNI](plan)) > 0 {
+	if len(all[*sail.IstioCNI](plan)) > 0 || mesh.UpgradedCNI(worldOf(theirs, running, newMesh("main", with("version: v1.30.3")))) != nil {
 		t.Error("it is written")
 	}
 	next, _ := mesh.Teardown(newMesh("main", ""), worldOf(theirs))

@@ -132,7 +132,7 @@ func (b sailBackend) parseVersion(d *desired, at finding.Field) {
 func (sailBackend) conflicts(d *desired, w *World, found *finding.List) {
 	const fix = "choose another in " + revisionPath
 	at := found.At("")
-	if other := named(w.Istios, "", d.planeName); other != nil && !d.isPlane(other) {
+	if other := w.roster().istios[d.planeName]; other != nil && !d.isPlane(other) {
 		at.Refuse(ReasonNameConflict, fmt.Sprintf("the name is taken by %s in namespace %s", Describe(other), other.Spec.Namespace), fix)
 	} else if elder := w.roster().istioNames[d.planeName]; elder != nil {
 		at.Refuse(ReasonNameConflict, fmt.Sprintf("the name of the Istio is taken by Mesh %s", keyOf(elder)), fix)

@@ -101,9 +101,7 @@ func (b ossm2) parse(d *desired, found *finding.List) {
 }
 
 func (ossm2) conflicts(d *desired, w *World, found *finding.List) {
-	if other := find(w.SMCPs, func(smcp *maistra.ServiceMeshControlPlane) bool {
-		return smcp.Spec.Mode == maistra.ClusterWide && !d.isPlane(smcp)
-	}); other != nil {
+	if other := find(w.roster().clusterWide, func(smcp *maistra.ServiceMeshControlPlane) bool { return !d.isPlane(smcp) }); other != nil {
 		found.At("").Refuse(ReasonNamespaceConflict, Describe(other)+" is cluster-wide, and allows no other control plane", "")
 	}
 	if subscription := w.subscriptionTo(d.operators()[0].Name); subscription != nil && subscription.Namespace == d.planeNamespace {

@@ -136,9 +136,7 @@ func (p *Plan) compareWith(w *World) {
 			for j := range task.Writes {
 				write := &task.Writes[j]
 				wanted[Describe(write.Object)] = true
-				if write.Stored == nil {
-					write.Stored = stored(w, write.Object)
-				}
+				write.Stored = stored(w, write.Object)
 			}
 			if j := slices.IndexFunc(task.Writes, func(write Write) bool { return !w.serves(write.Object) }); j >= 0 {
 				task.State, task.Writes = waitingForAPI(task.Writes[j].Object), nil

@@ -28,6 +28,9 @@ type roster struct {
 	planesIn map[string][]Object
 	planeOf  map[types.NamespacedName]Object
 	rollOf   map[string]*maistra.ServiceMeshMemberRoll
+	istios   map[string]*sail.Istio
+	// clusterWide holds the control planes that allow no other.
+	clusterWide []*maistra.ServiceMeshControlPlane
 }
 
 type verdict struct {
@@ -43,7 +46,7 @@ func (w *World) roster() *roster {
 	r := &roster{
 		meshes: map[types.NamespacedName]*meshv1.Mesh{}, verdicts: map[types.NamespacedName]verdict{},
 		byName: map[string][]*desired{}, subscribers: map[string]int{},
-		claims: map[string]*desired{}, istioNames: map[string]*desired{},
+		claims: map[string]*desired{}, istioNames: map[string]*desired{}, istios: map[string]*sail.Istio{},
 		planesIn: map[string][]Object{}, planeOf: map[types.NamespacedName]Object{}, rollOf: map[string]*maistra.ServiceMeshMemberRoll{},
 	}
 	w.memo = r
@@ -53,6 +56,11 @@ func (w *World) roster() *roster {
 	for _, plane := range w.controlPlanes() {
 		r.planesIn[homeOf(plane)] = append(r.planesIn[homeOf(plane)], plane)
 		r.planeOf[OwnerOf(plane)] = plane
+		if istio, ok := plane.(*sail.Istio); ok {
+			r.istios[istio.Name] = istio
+		} else if smcp, ok := plane.(*maistra.ServiceMeshControlPlane); ok && smcp.Spec.Mode == maistra.ClusterWide {
+			r.clusterWide = append(r.clusterWide, smcp)
+		}
 	}
 	for _, roll := range w.Rolls {
 		for _, member := range membersOf(roll) {

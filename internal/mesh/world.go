@@ -75,6 +75,15 @@ type World struct {
 	configMapsByName map[types.NamespacedName]*corev1.ConfigMap
 }
 
+// Fork returns a copy for deciding one Mesh, beside others. They share the work of settling who gets what.
+func (w *World) Fork() *World {
+	w.roster()
+	return new(*w)
+}
+
+// Mesh returns the one of a name, or nil.
+func (w *World) Mesh(key types.NamespacedName) *meshv1.Mesh { return w.roster().meshes[key] }
+
 func (w *World) serves(object Object) bool { return w.Preview || w.Served.Has(KindOf(object)) }
 
 // KindOf returns an object's kind, which a typed object that was read no longer says itself.

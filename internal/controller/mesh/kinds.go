@@ -3,6 +3,7 @@ package mesh
 import (
 	"reflect"
 	"slices"
+	"sync"
 
 	olmv1 "github.com/operator-framework/api/pkg/operators/v1"
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -25,7 +26,7 @@ import (
 var everywhere = []string{metav1.NamespaceAll}
 
 // apis returns the kinds that the controller reads, in groups that are of use only together.
-func apis() [][]manager.Cache {
+var apis = sync.OnceValue(func() [][]manager.Cache {
 	all := func(kind client.Object) manager.Cache { return manager.Cache{Object: kind, Namespaces: everywhere} }
 	owned := func(kind client.Object) manager.Cache {
 		return manager.Cache{Object: kind, Namespaces: everywhere, Label: whereLabel(meshv1.OwnerNameLabel, selection.Exists)}
@@ -45,7 +46,7 @@ func apis() [][]manager.Cache {
 			owned(&corev1.Service{}), owned(&corev1.ServiceAccount{}), owned(&rbacv1.Role{}), owned(&rbacv1.RoleBinding{}),
 		},
 	}
-}
+})
 
 func allKinds() []client.Object {
 	var kinds []client.Object

@@ -26,16 +26,18 @@ import (
 // recheck is for waits that end with a change to some other mesh, such as a rival's turning invalid. A pass reads only caches.
 const recheck = 30 * time.Second
 
-type reconciler struct{ *observer }
+type reconciler struct {
+	*observer
+	snapshot *snapshot
+}
 
-// Reconcile implements reconcile.Reconciler. It never waits: a wait is a state, and a watch ends it.
+// Reconcile implements reconcile.Reconciler. It never blocks: a wait is a state, and a watch ends it.
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	w, err := r.world(ctx)
-	i := slices.IndexFunc(w.Meshes, func(m *meshv1.Mesh) bool { return client.ObjectKeyFromObject(m) == request.NamespacedName })
-	if err != nil || i < 0 {
-		return ctrl.Result{}, err
+	w, wait, err := r.snapshot.get(ctx, request)
+	if w == nil || w.Mesh(request.NamespacedName) == nil {
+		return ctrl.Result{RequeueAfter: wait}, err
 	}
-	p := &pass{observer: r.observer, world: w, mesh: w.Meshes[i].DeepCopy()}
+	p := &pass{observer: r.observer, world: w, mesh: w.Mesh(request.NamespacedName).DeepCopy()}
 	if err := r.focus(ctx, w, p.mesh); errors.Is(err, errRestarting) {
 		return ctrl.Result{RequeueAfter: manager.Soon}, nil
 	} else if err != nil {
