@@ -2,6 +2,7 @@ package extension
 
 import (
 	"context"
+	"crypto/subtle"
 	"fmt"
 	"runtime"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/lru"
 	hooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
+	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	topologyv1 "github.com/keelson-operator/keelson/api/topology/v1alpha1"
@@ -59,14 +61,23 @@ func (h *hooks) answer(ctx context.Context, settings map[string]string, response
 	ctx, cancel := context.WithTimeout(ctx, workLimit)
 	defer cancel()
 	response.SetStatus(hooksv1.ResponseStatusSuccess)
-	if failure := h.try(ctx, settings[topologyv1.LibrarySetting], do); failure != "" {
+	if failure := h.try(ctx, settings, do); failure != "" {
 		response.SetStatus(hooksv1.ResponseStatusFailure)
 		response.SetMessage(finding.Shorten(failure, maxMessage))
 	}
 }
 
 // try returns why the work could not be done, or "".
-func (h *hooks) try(ctx context.Context, name string, do work) string {
+func (h *hooks) try(ctx context.Context, settings map[string]string, do work) string {
+	var config runtimev1.ExtensionConfig
+	if err := h.cache.Get(ctx, client.ObjectKey{Name: topologyv1.ExtensionName}, &config, client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Sprintf("the extension's registration cannot be read: %v", err)
+	}
+	// There is no token while an earlier Keelson still leads, and then the caller sends none.
+	if subtle.ConstantTimeCompare([]byte(config.Spec.Settings[topologyv1.TokenSetting]), []byte(settings[topologyv1.TokenSetting])) != 1 {
+		return fmt.Sprintf("the request lacks the setting %q of ExtensionConfig %s", topologyv1.TokenSetting, config.Name)
+	}
+	name := settings[topologyv1.LibrarySetting]
 	if name == "" {
 		return fmt.Sprintf("the patch names no PatchLibrary; set external.settings.%s in the ClusterClass", topologyv1.LibrarySetting)
 	}
@@ -75,6 +86,9 @@ func (h *hooks) try(ctx context.Context, name string, do work) string {
 		return fmt.Sprintf("PatchLibrary %q does not exist", name)
 	} else if err != nil {
 		return fmt.Sprintf("PatchLibrary %q cannot be read: %v", name, err)
+	}
+	if found := library.PinsOf(&config).Check(&stored); found.Refused() {
+		return fmt.Sprintf("PatchLibrary %q is not served: %s", name, found)
 	}
 	if h.turns.Acquire(ctx, 1) != nil {
 		return fmt.Sprintf("Keelson is too busy to serve PatchLibrary %q", name)

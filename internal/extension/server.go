@@ -4,6 +4,7 @@ package extension
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/cluster-api/api/runtime/catalog"
 	hooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 	"sigs.k8s.io/cluster-api/exp/runtime/server"
@@ -88,4 +90,22 @@ func served(ctx context.Context, cache client.Reader, key client.ObjectKey) (*tl
 	}
 	certificate, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
 	return &certificate, err
+}
+
+// RequireCertificate admits only callers with a certificate from the authorities in a file. It reads them at each handshake, so that they can be rotated.
+func RequireCertificate(authorities string) (func(*tls.Config), error) {
+	verify := func(state tls.ConnectionState) error {
+		roots, err := certutil.NewPool(authorities)
+		if err != nil {
+			return err
+		}
+		intermediates := x509.NewCertPool()
+		for _, certificate := range state.PeerCertificates[1:] {
+			intermediates.AddCert(certificate)
+		}
+		_, err = state.PeerCertificates[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: intermediates, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
+		return err
+	}
+	_, err := certutil.NewPool(authorities)
+	return func(c *tls.Config) { c.ClientAuth, c.VerifyConnection = tls.RequireAnyClientCert, verify }, err
 }

@@ -15,6 +15,7 @@ const (
 	UnstableOutput      finding.Reason = "UnstableOutput"
 	VariableConflict    finding.Reason = "VariableConflict"
 	VariablesNotSent    finding.Reason = "VariablesNotSent"
+	NameReused          finding.Reason = "NameReused"
 
 	EarlyUpgrade finding.Reason = "EarlyUpgrade"
 	NestedList   finding.Reason = "NestedList"

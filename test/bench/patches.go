@@ -73,7 +73,7 @@ func timePatchCalls(ctx context.Context, caller classes.Caller) ([]time.Duration
 	if err := caller.Call(ctx, classes.GeneratePatches, request, &first); err != nil || len(first.Items) != patchedTemplates {
 		return nil, errors.Join(err, fmt.Errorf("%d templates were patched: %s", len(first.Items), first.Message))
 	}
-	body, size := jsondoc.Encode(request), len(jsondoc.Encode(first))
+	body, size := caller.Encode(request), len(jsondoc.Encode(first))
 	latencies := make([]time.Duration, patchCalls)
 	for i := range latencies {
 		started := time.Now()

@@ -11,6 +11,7 @@ import (
 	"net/http"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	hooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
@@ -31,8 +32,10 @@ const (
 
 // Caller stands in for Cluster API's client, and trusts what the ExtensionConfig tells it to.
 type Caller struct {
-	URL    string
-	client *http.Client
+	URL string
+	// Settings are the ExtensionConfig's.
+	Settings map[string]string
+	client   *http.Client
 }
 
 // Connect fails until the extension is registered and answers.
@@ -50,7 +53,7 @@ func Connect(ctx context.Context, c client.Reader, as ...Identity) (Caller, erro
 		}
 		trust.Certificates = append(trust.Certificates, certificate)
 	}
-	caller := Caller{config.Spec.ClientConfig.URL, &http.Client{Transport: &http.Transport{TLSClientConfig: trust}}}
+	caller := Caller{config.Spec.ClientConfig.URL, config.Spec.Settings, &http.Client{Transport: &http.Transport{TLSClientConfig: trust}}}
 	_, err := caller.Post(ctx, Discovery, []byte("{}"))
 	return caller, err
 }
@@ -72,9 +75,18 @@ func (c Caller) Post(ctx context.Context, hook string, body []byte) ([]byte, err
 	return io.ReadAll(response.Body)
 }
 
+// Encode lays a request's settings over the ExtensionConfig's.
+func (c Caller) Encode(request runtime.Object) []byte {
+	request = request.DeepCopyObject()
+	if configured, ok := request.(hooksv1.RequestObject); ok {
+		configured.SetSettings(labels.Merge(c.Settings, configured.GetSettings()))
+	}
+	return jsondoc.Encode(request)
+}
+
 // Call is Post with the hook's types.
 func (c Caller) Call(ctx context.Context, hook string, request runtime.Object, response hooksv1.ResponseObject) error {
-	answer, err := c.Post(ctx, hook, jsondoc.Encode(request))
+	answer, err := c.Post(ctx, hook, c.Encode(request))
 	if err != nil {
 		return err
 	}

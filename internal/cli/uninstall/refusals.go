@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	mapiv1 "github.com/openshift/api/machine/v1beta1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -12,9 +11,9 @@ import (
 	capiv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	topologyv1 "github.com/keelson-operator/keelson/api/topology/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine/pair"
+	"github.com/keelson-operator/keelson/internal/topology/library"
 )
 
 // Why an uninstall is refused.
@@ -74,12 +73,11 @@ func (u *uninstaller) checkMachines(ctx context.Context, found *finding.List) er
 func (u *uninstaller) checkClasses(ctx context.Context, found *finding.List) error {
 	var classes capiv1.ClusterClassList
 	err := u.list(ctx, &classes)
-	isOurs := func(handler string) bool { return strings.HasSuffix(handler, "."+topologyv1.ExtensionName) }
 	for _, class := range classes.Items {
 		for i, patch := range class.Spec.Patches {
-			if uses := patch.External; uses != nil && (isOurs(uses.GeneratePatchesExtension) || isOurs(uses.DiscoverVariablesExtension)) {
+			if name, ours := library.UsedBy(patch); ours {
 				found.In("ClusterClass "+class.Namespace+"/"+class.Name, "spec.patches").Index(i).Refuse(LibraryInUse,
-					fmt.Sprintf("it uses the PatchLibrary %q", uses.Settings[topologyv1.LibrarySetting]), "move its Clusters to a class that uses none, and delete this one")
+					fmt.Sprintf("it uses the PatchLibrary %q", name), "move its Clusters to a class that uses none, and delete this one")
 			}
 		}
 	}

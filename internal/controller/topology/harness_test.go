@@ -36,7 +36,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	cluster.Main(m, classes.Options(classes.RuntimeAPI()), func(ctx context.Context, c *cluster.Cluster) error {
+	cluster.Main(m, classes.Options(classes.RuntimeAPI(), cluster.FromModule(cluster.CAPIModule, "core/config/crd/bases/*_clusterclasses.yaml")), func(ctx context.Context, c *cluster.Cluster) error {
 		root, err := cluster.Root()
 		if api = c; err != nil {
 			return err
@@ -161,4 +161,10 @@ func (s served) fails(request *hooksv1.GeneratePatchesRequest, message string) (
 		return cluster.Expect(strings.Contains(whole, message), "the message is %q", whole)
 	})
 	return whole
+}
+
+func (s served) variables(library string) (got hooksv1.DiscoverVariablesResponse) {
+	s.Helper()
+	cluster.Must(s.T, s.Call(s.Context(), classes.DiscoverVariables, &hooksv1.DiscoverVariablesRequest{CommonRequest: request(library).CommonRequest}, &got))
+	return got
 }

@@ -3,7 +3,6 @@ package topology
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -13,7 +12,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	certutil "k8s.io/client-go/util/cert"
 	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,10 +34,11 @@ func (c *Controller) PrepareEveryReplica(ctx context.Context, gate *manager.Gate
 	return manager.Plan{Setup: func(_ context.Context, mgr ctrl.Manager) error {
 		options := []func(*tls.Config){gate.FollowTLSProfile}
 		if c.ClientCA != "" {
-			if _, err := certutil.NewPool(c.ClientCA); err != nil {
+			require, err := extension.RequireCertificate(c.ClientCA)
+			if err != nil {
 				return fmt.Errorf("--extension-client-ca-file: %w", err)
 			}
-			options = append(options, c.requireCertificate)
+			options = append(options, require)
 		}
 		server, err := extension.NewServer(c.Address, mgr.GetCache(), client.ObjectKey{Namespace: gate.Settings.Namespace, Name: SecretName}, options...)
 		if err != nil {
@@ -53,7 +52,7 @@ func (c *Controller) awaitInputs(ctx context.Context, gate *manager.Gate) error 
 	if c.Address.IsOff() {
 		return manager.Waiting("the runtime extension is off, since --extension-bind-address is 0")
 	}
-	if err := gate.Require(ctx, &runtimev1.ExtensionConfig{}); err != nil {
+	if err := gate.Watch(ctx, &runtimev1.ExtensionConfig{}); err != nil {
 		return err
 	}
 	if err := gate.Watch(ctx, &corev1.Secret{}); err != nil {
@@ -63,23 +62,6 @@ func (c *Controller) awaitInputs(ctx context.Context, gate *manager.Gate) error 
 		return err
 	}
 	return gate.Watch(ctx, &topologyv1.PatchLibrary{})
-}
-
-// requireCertificate reads the authorities at each handshake, so that they can be rotated.
-func (c *Controller) requireCertificate(server *tls.Config) {
-	server.ClientAuth = tls.RequireAnyClientCert
-	server.VerifyConnection = func(state tls.ConnectionState) error {
-		roots, err := certutil.NewPool(c.ClientCA)
-		if err != nil {
-			return err
-		}
-		intermediates := x509.NewCertPool()
-		for _, certificate := range state.PeerCertificates[1:] {
-			intermediates.AddCert(certificate)
-		}
-		_, err = state.PeerCertificates[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: intermediates, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
-		return err
-	}
 }
 
 // readiness keeps a replica out of the extension's Service until it listens, or is known to have nothing to serve.
