@@ -713,6 +713,13 @@ spec:
           - list
           - watch
         - apiGroups:
+          - cluster.x-k8s.io
+          resources:
+          - clusterclasses
+          verbs:
+          - list
+          - watch
+        - apiGroups:
           - events.k8s.io
           resources:
           - events

@@ -15,6 +15,7 @@ import (
 // The kinds that get special treatment.
 var (
 	deploymentKind = schema.GroupKind{Group: appsv1.GroupName, Kind: "Deployment"}
+	jobKind        = schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
 	serviceKind    = schema.GroupKind{Kind: "Service"}
 	// SecretKind's values appear in no message and no output.
 	SecretKind = schema.GroupKind{Kind: "Secret"}
@@ -48,8 +49,8 @@ var layouts = map[schema.GroupKind]layout{
 	{Group: appsv1.GroupName, Kind: "StatefulSet"}: controller[appsv1.StatefulSet](true, 52, "spec"),
 	{Group: appsv1.GroupName, Kind: "ReplicaSet"}:  controller[appsv1.ReplicaSet](true, 253, "spec"),
 	{Group: appsv1.GroupName, Kind: "DaemonSet"}:   controller[appsv1.DaemonSet](false, 253, "spec"),
-	{Group: batchv1.GroupName, Kind: "Job"}:        controller[batchv1.Job](false, 63, "spec"),
-	{Group: batchv1.GroupName, Kind: "CronJob"}:    controller[batchv1.CronJob](false, 52, "spec", "jobTemplate", "spec"),
+	jobKind: controller[batchv1.Job](false, 63, "spec"),
+	{Group: batchv1.GroupName, Kind: "CronJob"}: controller[batchv1.CronJob](false, 52, "spec", "jobTemplate", "spec"),
 	{Kind: "Pod"}:       {check: fits[corev1.Pod], workload: true, maxName: 253},
 	{Kind: "ConfigMap"}: {check: fits[corev1.ConfigMap], maxName: 253},
 	serviceKind:         {check: fits[corev1.Service], maxName: 63},

@@ -36,6 +36,15 @@ func TestEveryWorkloadKindIsCopiedPlacedAndOverridden(t *testing.T) {
 	}
 }
 
+func TestAJobIsNeverRemovedToRunAgain(t *testing.T) {
+	withLifetime := func(kind string) *v1alpha1.EdgeApplication {
+		return application(t, north(""), strings.Replace(workload(kind, plainPod), "{template:", "{ttlSecondsAfterFinished: 0, template:", 1))
+	}
+	expect(t, first(t, withLifetime("Job")), "spec.ttlSecondsAfterFinished", "null")
+	expectFinding(t, render(withLifetime("Job")).Findings, finding.Warning, finding.DroppedField, "spec.ttlSecondsAfterFinished")
+	expect(t, first(t, withLifetime("CronJob")), "spec.jobTemplate.spec.ttlSecondsAfterFinished", "0")
+}
+
 const service = `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}}}`
 
 func TestOtherKindsAreMadeOnceAndOwned(t *testing.T) {

@@ -55,6 +55,7 @@ func (r *renderer) readTemplate(ordinal int, manifest runtime.RawExtension) (tem
 	}
 	r.checkIdentity(t, at)
 	r.mark(t, at)
+	t.keepFinishedJob(at)
 	return t, !found.Refused()
 }
 
@@ -109,6 +110,15 @@ func (r *renderer) checkIdentity(t template, at finding.Field) {
 		at.Refuse(InvalidName, "the name "+quote(name)+" cannot be part of a URL", "")
 	case IsBuiltIn(kind.GroupKind()) && !t.layout.workload && nameProblem(name, t.layout) != "":
 		at.Refuse(InvalidName, nameProblem(name, t.layout), "")
+	}
+}
+
+// keepFinishedJob leaves a Job as the record that it has run. One that removed itself would be made again, and run for ever.
+func (t template) keepFinishedJob(at finding.Field) {
+	const lifetime = "ttlSecondsAfterFinished"
+	if t.GroupVersionKind().GroupKind() == jobKind && lookup(t.Object, []string{"spec", lifetime}) != nil {
+		unstructured.RemoveNestedField(t.Object, "spec", lifetime)
+		at.Child("spec."+lifetime).Warn(finding.DroppedField, "it is left out, since the Job would run again each time that it was removed", "remove it, or use a CronJob")
 	}
 }
 

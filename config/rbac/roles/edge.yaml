@@ -94,3 +94,12 @@ rules:
   verbs:
   - create
   - patch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - controller-manager
+  resources:
+  - clusterrolebindings
+  verbs:
+  - list
+  - watch

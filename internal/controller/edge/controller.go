@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
@@ -44,21 +44,13 @@ func (*Controller) Name() string { return "edge" }
 // AddFlags adds the controller's flags to "keelson run".
 func (c *Controller) AddFlags(flags *pflag.FlagSet) {
 	c.Policy.AddFlags(flags)
-	flags.StringVar(&c.KubeEdgeNamespace, "kubeedge-namespace", "kubeedge", "namespace of KubeEdge's controller manager, which the edge controller stands by for")
-}
-
-func (c *Controller) incumbent() manager.Incumbent {
-	return manager.Incumbent{
-		Namespace: c.KubeEdgeNamespace, Name: "kubeedge-controller-manager",
-		// KubeEdge's manifests and its Helm chart have only this label in common.
-		PodLabels: labels.Set{"kubeedge": "controller-manager"},
-		TakeOver:  "scale it to zero, as docs/edge.md shows",
-	}
+	flags.StringVar(&c.KubeEdgeNamespace, "kubeedge-namespace", "kubeedge", "where to look for KubeEdge's controller manager, besides the namespace that its ClusterRoleBinding names")
 }
 
 // Caches implements manager.Controller. The generated objects are in a cache of their own.
 func (c *Controller) Caches(manager.Settings) []manager.Cache {
-	return append(c.incumbent().Caches(),
+	return append(kubeEdgeIn(metav1.NamespaceAll).Caches(),
+		manager.Cache{Object: &rbacv1.ClusterRoleBinding{}, Field: manager.Named(kubeEdgeBinding)},
 		manager.Cache{Object: &v1alpha1.EdgeApplication{}, Namespaces: []string{metav1.NamespaceAll}},
 		manager.Cache{Object: &v1alpha1.NodeGroup{}},
 		manager.Cache{Object: &corev1.Node{}, Transform: keepReadiness})
@@ -73,11 +65,11 @@ func (c *Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.P
 	if err := gate.RequireAddOn(ctx, c.Name(), &corev1.Node{}); err != nil {
 		return manager.Plan{}, err
 	}
-	if err := gate.StandBy(ctx, c.incumbent()); err != nil {
+	if err := c.standBy(ctx, gate); err != nil {
 		return manager.Plan{}, err
 	}
 	ofApps, appsErr := gate.HasField(ctx, "edgeapplications."+v1alpha1.GroupVersion.Group, "status.conditions")
-	ofGroups, groupsErr := gate.HasField(ctx, "nodegroups."+v1alpha1.GroupVersion.Group, "status.conditions")
+	ofGroups, groupsErr := gate.HasField(ctx, groupCRD, "status.conditions")
 	return manager.Plan{
 		Variant: fmt.Sprint(ofApps, ofGroups),
 		Setup: func(ctx context.Context, mgr ctrl.Manager) error {

@@ -9,9 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,6 +22,8 @@ import (
 
 // evictionPoll is how often a refused eviction is tried again. Pods and their budgets are not watched.
 const evictionPoll = 5 * time.Second
+
+var groupCRD = "nodegroups." + v1alpha1.GroupVersion.Group
 
 // groups settles all NodeGroups in one pass, so that no two race for a node and no event reaches the wrong one.
 type groups struct {
@@ -46,26 +45,18 @@ func setupGroups(mgr ctrl.Manager, c client.Client, workers int, summary summari
 		Complete(&groups{c, live, workers, summary})
 }
 
-// keepReadiness drops what is large in a Node, or changes with each heartbeat.
-func keepReadiness(object any) (any, error) {
-	if node, ok := object.(*corev1.Node); ok {
-		ready := slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type != corev1.NodeReady })
-		node.Status = corev1.NodeStatus{Conditions: slices.Clone(ready)}
-	}
-	return compact(object)
-}
-
-func nodeFacts(object client.Object) string {
-	node, _ := object.(*corev1.Node)
-	return fmt.Sprint(node.Labels, nodegroup.ReadyStatusOf(node), nodegroup.Evicting(node), node.Annotations[nodegroup.ZoneAnnotation])
-}
-
 // Reconcile implements reconcile.Reconciler.
 func (g *groups) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	var all v1alpha1.NodeGroupList
 	var nodes corev1.NodeList
 	if err := errors.Join(g.client.List(ctx, &all), g.client.List(ctx, &nodes, client.UnsafeDisableDeepCopy)); err != nil {
 		return ctrl.Result{}, fmt.Errorf("list groups and nodes: %w", err)
+	}
+	// Whoever deletes the CRD is uninstalling, not asking for every site's pods to be evicted.
+	if uninstalling, err := g.isUninstalling(ctx, all.Items); err != nil {
+		return ctrl.Result{}, err
+	} else if uninstalling {
+		return manager.Retry(g.each(len(all.Items), func(i int) error { return apply.SetFinalizer(ctx, g.client, &all.Items[i], nodegroup.Finalizer, false) }))
 	}
 	// No node is labelled for a group that could vanish without releasing it.
 	if err := g.each(len(all.Items), func(i int) error { return g.protect(ctx, &all.Items[i]) }); err != nil {
@@ -92,6 +83,13 @@ func (g *groups) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, er
 	return manager.Retry(groupsErr)
 }
 
+func (g *groups) isUninstalling(ctx context.Context, all []v1alpha1.NodeGroup) (bool, error) {
+	if !slices.ContainsFunc(all, func(group v1alpha1.NodeGroup) bool { return group.DeletionTimestamp != nil }) {
+		return false, nil
+	}
+	return manager.CRDDeleting(ctx, g.live, groupCRD)
+}
+
 // each does all the work, whatever fails, and returns the first error.
 func (g *groups) each(count int, work func(i int) error) error {
 	var group errgroup.Group
@@ -107,55 +105,6 @@ func (g *groups) protect(ctx context.Context, group *v1alpha1.NodeGroup) error {
 		return nil
 	}
 	return apply.SetFinalizer(ctx, g.client, group, nodegroup.Finalizer, true)
-}
-
-// settle returns the node as it is then stored. The write that takes a node out of
-// a group also notes the evictions to come, so that they outlast a restart.
-func (g *groups) settle(ctx context.Context, stored, want *corev1.Node) (*corev1.Node, error) {
-	stored, err := g.write(ctx, stored, want)
-	if err != nil || len(nodegroup.Evicting(stored)) == 0 {
-		return stored, err
-	}
-	if done, err := g.evict(ctx, stored); !done {
-		return stored, err
-	}
-	want = stored.DeepCopy()
-	delete(want.Annotations, nodegroup.EvictingAnnotation)
-	return g.write(ctx, stored, want)
-}
-
-func (g *groups) write(ctx context.Context, stored, want *corev1.Node) (*corev1.Node, error) {
-	if !nodegroup.Differs(stored, want) {
-		return stored, nil
-	}
-	if err := apply.Patch(ctx, g.client, stored, want); err != nil {
-		return stored, fmt.Errorf("label node %s: %w", stored.Name, err)
-	}
-	return want, nil
-}
-
-// evict reports whether every pod that must leave the node is on its way.
-func (g *groups) evict(ctx context.Context, node *corev1.Node) (done bool, err error) {
-	var pods corev1.PodList
-	if err := g.live.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node.Name}); err != nil {
-		return false, fmt.Errorf("list the pods of node %s: %w", node.Name, err)
-	}
-	done = true
-	for i := range pods.Items {
-		pod := &pods.Items[i]
-		if !nodegroup.MustLeave(pod, node) {
-			continue
-		}
-		eviction := &policyv1.Eviction{DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}}}
-		refusal := g.live.SubResource("eviction").Create(ctx, pod, eviction)
-		if refusal == nil || apierrors.IsNotFound(refusal) {
-			continue
-		}
-		if done = false; !apierrors.IsTooManyRequests(refusal) {
-			err = errors.Join(err, fmt.Errorf("evict pod %s/%s: %w", pod.Namespace, pod.Name, refusal))
-		}
-	}
-	return done, err
 }
 
 // report writes a group's status, or lets a deleted group go once nothing of it is left.

@@ -1,16 +1,22 @@
 package edge_test
 
 import (
+	"context"
+	"errors"
 	"net/http"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
+	"github.com/keelson-operator/keelson/internal/controller/edge"
 	"github.com/keelson-operator/keelson/internal/override"
 	"github.com/keelson-operator/keelson/internal/override/nodegroup"
 	"github.com/keelson-operator/keelson/test/cluster"
@@ -112,4 +118,59 @@ func TestNothingIsEvictedWhileNodesCannotBeRead(t *testing.T) {
 	s.Intercept(nil)
 	s.create(s.app(settings), override.ReasonAvailable)
 	s.expectNone(s.Settle().Writes().Where(func(r cluster.Request) bool { return r.Resource == "pods" || r.Name == "mill" || r.Name == "farm" }))
+}
+
+// cutShort loses the rest of the nodes, as a list does whose second page fails.
+type cutShort struct{ client.Client }
+
+func (c cutShort) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+	err := c.Client.List(ctx, list, options...)
+	if nodes, ok := list.(*corev1.NodeList); ok {
+		nodes.Items, err = nodes.Items[:1], errors.New("the second page has expired")
+	}
+	return err
+}
+
+func TestAPartOfTheNodesDecidesNothing(t *testing.T) {
+	s := started(t)
+	kept, deleted := sites.Group("weir"), sites.Group("yard")
+	objects := []client.Object{sites.Node("weir-1", "weir"), sites.Node("weir-2", "weir"), sites.Node("yard-1", "yard")}
+	for _, node := range objects {
+		s.must(api.Create(t.Context(), node))
+	}
+	s.create(kept, nodegroup.ReasonSelected)
+	s.create(deleted, nodegroup.ReasonSelected)
+	s.Settle()
+	s.Stop()
+	s.must(api.Delete(t.Context(), deleted))
+	objects = append(objects, kept, deleted, s.runningPod("member", "weir-2", "weir"))
+	versions := func() (all []string) {
+		for _, object := range objects {
+			s.must(api.Get(t.Context(), client.ObjectKeyFromObject(object), object))
+			all = append(all, object.GetResourceVersion())
+		}
+		return all
+	}
+	before := versions()
+	_, err := edge.Groups(cutShort{api}).Reconcile(t.Context(), reconcile.Request{})
+	s.expect(err != nil && slices.Equal(versions(), before), "the pass ended with %v, and took the versions from %v to %v", err, before, versions())
+	s.Start()
+	s.awaitGone(deleted.Name, deleted)
+}
+
+func TestDeletingTheCRDEvictsNothing(t *testing.T) {
+	s := started(t)
+	node := sites.Node("kiln", "pottery")
+	s.must(api.Create(t.Context(), node))
+	s.create(sites.Group("pottery"), nodegroup.ReasonSelected)
+	member := s.runningPod("member", "kiln", "pottery")
+	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "nodegroups." + v1alpha1.GroupVersion.Group}}
+	s.must(api.Delete(t.Context(), crd))
+	s.awaitGone(crd.Name, crd)
+	s.Stop()
+	s.must(api.Install(sites.CRDs()))
+	s.must(errors.Join(api.Create(t.Context(), sites.Group("north")), api.Create(t.Context(), sites.Group("south"))))
+
+	s.must(s.get(member.Name, member))
+	s.awaitLabel(node, v1alpha1.BelongingToLabel, "pottery")
 }

@@ -1,12 +1,14 @@
 package edge_test
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,6 +79,24 @@ func TestKeelsonStandsByAndThenAdoptsWithoutARollout(t *testing.T) {
 	s.await(app, progressing)
 	main := s.deployment("web-north").Spec.Template.Spec.Containers[0]
 	s.expect(len(main.Args)+len(main.Env) == 0, "got %+v", main)
+}
+
+func TestKubeEdgeIsFoundWhereItsBindingSaysAndNowhereElse(t *testing.T) {
+	s, elsewhere := started(t), newSite(t)
+	elsewhere.must(api.Create(t.Context(), elsewhere.object(strings.Replace(web, "name: web", "name: kubeedge-controller-manager", 1))))
+	app := s.app(settings)
+	s.create(app, available)
+
+	binding := &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: "controller-manager"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "controller-manager"},
+		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: elsewhere.namespace, Name: "controller-manager"}},
+	}
+	s.must(api.Create(t.Context(), binding))
+	t.Cleanup(func() { s.must(api.Delete(context.WithoutCancel(t.Context()), binding)) })
+	s.AwaitLog("standing by while Deployment " + elsewhere.namespace)
+	s.Settle()
+	s.must(api.Delete(t.Context(), s.object(settings)))
+	s.expectNone(s.Settle().Writes())
 }
 
 func TestAnUnsplitStatefulSetComesBackUntilItsAuthorSplitsIt(t *testing.T) {
