@@ -3,13 +3,9 @@ package mesh
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -47,29 +43,7 @@ var (
 
 	istioProfiles   = []string{"ambient", "default", "demo", "empty", "external", "openshift", "openshift-ambient", "preview", "remote", "stable"}
 	istioComponents = []string{"base", componentIstiod, componentCNI, componentIngress, componentEgress}
-	istioVersion    = regexp.MustCompile(`^v1\.(\d{1,3})(?:\.(\d{1,3})|-latest)$`)
 )
-
-// release is a version of Istio. That of a version which cannot be read is zero.
-type release struct{ minor, patch int }
-
-func releaseOf(version string) release {
-	match := istioVersion.FindStringSubmatch(version)
-	if match == nil {
-		return release{}
-	}
-	minor, _ := strconv.Atoi(match[1]) // The pattern lets only digits through.
-	patch, err := strconv.Atoi(match[2])
-	if err != nil {
-		patch = math.MaxInt // The latest.
-	}
-	return release{minor, patch}
-}
-
-func compareVersions(a, b string) int {
-	left, right := releaseOf(a), releaseOf(b)
-	return cmp.Or(cmp.Compare(left.minor, right.minor), cmp.Compare(left.patch, right.patch))
-}
 
 func (b sailBackend) name() string { return b.product }
 
@@ -198,34 +172,3 @@ func widened(selectors []metav1.LabelSelector, more metav1.LabelSelector) []meta
 
 // revisionOf differs from the name once someone has chosen revision-based updates.
 func revisionOf(istio *sail.Istio) string { return cmp.Or(istio.Status.ActiveRevisionName, istio.Name) }
-
-// labelled returns the write that shows a namespace to the Mesh's istiod.
-func labelled(d *desired, name string) Write {
-	meta := metav1.ObjectMeta{Name: name, Labels: map[string]string{sail.DiscoveryLabel: d.planeName}}
-	return Write{Object: typed(corev1.SchemeGroupVersion, &corev1.Namespace{ObjectMeta: meta}), Access: Amend}
-}
-
-func labelTasks(d *desired, w *World, revision string) []Task {
-	members, tasks := enrol(d, w)
-	for _, name := range members {
-		namespace := w.Namespaces[name]
-		if namespace == nil && !w.Preview {
-			continue
-		}
-		task := Task{Writes: []Write{labelled(d, name)}, State: met("the members are labelled")}
-		task.Writes[0].Object.GetLabels()[sail.RevisionLabel] = revision
-		if namespace != nil && namespace.Labels[sail.InjectionLabel] != "" && !isInjectedBy(namespace, revision) {
-			task.State = Unmet(ReasonMemberConflict, "%s gets no sidecars of this mesh while it has the label %s", name, sail.InjectionLabel)
-		}
-		tasks = append(tasks, task)
-	}
-	return tasks
-}
-
-// isInjectedBy follows Istio's rule: the injection label, which means the default revision, switches the revision label off.
-func isInjectedBy(namespace *corev1.Namespace, revision string) bool {
-	if injection, set := namespace.Labels[sail.InjectionLabel]; set {
-		return injection == "enabled" && revision == sail.DefaultRevision
-	}
-	return namespace.Labels[sail.RevisionLabel] == revision
-}

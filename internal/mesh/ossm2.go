@@ -170,22 +170,3 @@ func controlPlane(d *desired, peers []Task) *maistra.ServiceMeshControlPlane {
 }
 
 func enabled(on bool) maistra.Switch { return maistra.Switch{Enabled: &on} }
-
-// rollTasks lists members that do not exist yet too: the operator takes them in when they do.
-func rollTasks(d *desired, w *World) []Task {
-	members, problems := enrol(d, w)
-	if len(members) == 0 {
-		return problems
-	}
-	want := typed(maistra.V1, &maistra.ServiceMeshMemberRoll{ObjectMeta: d.meta(d.planeNamespace, maistra.RollName), Spec: maistra.RollSpec{Members: members}})
-	task := Task{Writes: own(want), State: Progressing(want)}
-	if roll := stored(w, want); roll != nil {
-		task.State = readyState(roll, roll.Status.ObservedGeneration, roll.Status.Conditions)
-	}
-	return append(problems, task)
-}
-
-// membersOf includes the members that a roll selects, and those that have enrolled themselves.
-func membersOf(roll *maistra.ServiceMeshMemberRoll) []string {
-	return slices.DeleteFunc(sortedSet(slices.Concat(roll.Spec.Members, roll.Status.Members)), func(member string) bool { return member == anyName })
-}

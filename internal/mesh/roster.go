@@ -213,27 +213,3 @@ func (r *roster) holderOf(name string, d *desired, w *World) string {
 	}
 	return ""
 }
-
-// enrol splits a Mesh's members. It returns those that are its to take, and a task that says what is wrong with any.
-func enrol(d *desired, w *World) (members []string, problems []Task) {
-	var missing []string
-	r := w.roster()
-	for _, name := range d.members {
-		holder := r.holderOf(name, d, w)
-		if planes := r.planesIn[name]; len(planes) > 0 {
-			holder = Describe(planes[0])
-		}
-		if holder != "" {
-			problems = append(problems, Task{State: Unmet(ReasonMemberConflict, "%s is left out, since it belongs to %s", name, holder)})
-			continue
-		}
-		members = append(members, name)
-		if name != anyName && w.Namespaces[name] == nil && !w.Preview {
-			missing = append(missing, name)
-		}
-	}
-	if len(missing) > 0 {
-		problems = append(problems, Task{State: Unmet(ReasonMembersMissing, "waiting for these namespaces to be created: %s", finding.Summarize(missing))})
-	}
-	return members, problems
-}

@@ -23,6 +23,7 @@ type pass struct {
 	lastGood *appsv1.Deployment
 }
 
+// run goes on after a step has failed, unless that is a conflict.
 func (p *pass) run(ctx context.Context) error {
 	if managed, found := apiserver.Management(p.in.Operator); !managed {
 		p.Steps[health.WorkloadDegraded] = health.Outcome{Findings: found}

@@ -23,7 +23,6 @@ import (
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
 	"github.com/keelson-operator/keelson/internal/manager"
-	"github.com/keelson-operator/keelson/internal/manager/lean"
 	"github.com/keelson-operator/keelson/internal/override"
 )
 
@@ -41,21 +40,6 @@ type generated struct {
 	mu sync.Mutex
 	// seen holds the newest resourceVersion that the cache has of each watched kind.
 	seen map[schema.GroupVersionKind]string
-}
-
-// keepWhatIsRead drops pod templates and data: apply tells drift by the managed fields.
-func keepWhatIsRead(object any) (any, error) {
-	override.Slim(object)
-	return compact(object)
-}
-
-// compact ends a cache's transform. The copies of a workload, like a site's Nodes, have most of their strings in common.
-func compact(object any) (any, error) {
-	object, err := manager.KeepOwnFields(object)
-	if err != nil {
-		return nil, err
-	}
-	return lean.Share(object)
 }
 
 // empty is typed for the built-in kinds, which makes them smaller and cheaper to decode.
@@ -146,26 +130,4 @@ func ownerOf(object client.Object) types.UID {
 		return owner.UID
 	}
 	return ""
-}
-
-// facts are all of a generated object that a pass depends on. Whoever edits one
-// of Keelson's fields takes it over, so most status updates change none of them.
-type facts struct {
-	uid, owner             types.UID
-	generation             int64
-	annotations, ownFields string
-	available, deleting    bool
-}
-
-func factsOf(object client.Object) facts {
-	f := facts{
-		uid: object.GetUID(), owner: ownerOf(object), generation: object.GetGeneration(), annotations: fmt.Sprint(object.GetAnnotations()),
-		available: override.IsAvailable(object), deleting: object.GetDeletionTimestamp() != nil,
-	}
-	for _, entry := range object.GetManagedFields() {
-		if entry.FieldsV1 != nil {
-			f.ownFields += entry.FieldsV1.String()
-		}
-	}
-	return f
 }

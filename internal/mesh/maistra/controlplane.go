@@ -173,8 +173,7 @@ type ServiceMeshMemberRollList struct {
 
 // RollSpec names members, or selects them.
 type RollSpec struct {
-	Members         []string               `json:"members,omitempty"`
-	MemberSelectors []metav1.LabelSelector `json:"memberSelectors,omitempty"`
+	Members []string `json:"members,omitempty"`
 }
 
 // RollStatus is what the operator reports.
