@@ -15,7 +15,7 @@ const (
 )
 
 // TokenSetting is a setting of the ExtensionConfig. Cluster API sends it with every call but discovery, and so shows that it may read that object.
-const TokenSetting = "keelson.dev/token"
+const TokenSetting = "keelson.dev/token" //nolint:gosec // A name, not a credential.
 
 // ReadyCondition says whether a library can be served. When it is false, its reason is that of the first finding.
 const (
