@@ -101,8 +101,17 @@ func TestAMachineIsMirroredHandedOverAndBackAndDeletedOnEveryPlatform(t *testing
 		s.keelson.Settle()
 		writes := s.keelson.Restart().Writes()
 		s.Check(len(writes) == 0, "a restart wrote:%s", writes)
-		s.Check(!strings.Contains(s.keelson.Log(), password), "the log holds a credential")
 	})
+}
+
+func (s *scene) credentialIsShownNowhere() {
+	places, err := api.AllButSecrets(s.T.Context())
+	s.Must(err)
+	places["the log"] = s.keelson.Log()
+	for place, text := range places {
+		around := cluster.Shows(text, password)
+		s.Check(around == "", "%s has the credential: %s", place, around)
+	}
 }
 
 func (s *scene) object(kind infra.Kind, name string) infra.Object {
@@ -132,18 +141,21 @@ func (s *scene) credentialsFollowARotation() {
 	if s.credentials == nil {
 		return
 	}
+	const rotated = password + "-rotated"
 	for key, value := range s.Credentials {
 		if string(value) == password {
-			s.Edit(s.credentials, `{"stringData": {"`+key+`": "rotated"}}`)
+			s.Edit(s.credentials, `{"stringData": {"`+key+`": "`+rotated+`"}}`)
 		}
 	}
 	cluster.Eventually(s.T, func() error {
 		var copies corev1.SecretList
 		err := s.List(s.T.Context(), &copies, client.InNamespace(s.CAPI), client.HasLabels{apply.ManagedByLabel})
 		return errors.Join(err, cluster.Expect(slices.ContainsFunc(copies.Items, func(secret corev1.Secret) bool {
-			return slices.ContainsFunc(slices.Collect(maps.Values(secret.Data)), func(value []byte) bool { return string(value) == "rotated" })
+			return slices.ContainsFunc(slices.Collect(maps.Values(secret.Data)), func(value []byte) bool { return string(value) == rotated })
 		}), "no Secret of Keelson's has the new credential"))
 	})
+	s.keelson.Settle()
+	s.credentialIsShownNowhere()
 }
 
 func (s *scene) providersDefaultsAreNoDrift() {

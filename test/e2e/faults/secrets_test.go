@@ -3,15 +3,11 @@
 package faults_test
 
 import (
-	"encoding/base64"
-	"encoding/hex"
 	"fmt"
 	"regexp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/keelson-operator/keelson/internal/controller/topology"
 	"github.com/keelson-operator/keelson/internal/jsondoc"
@@ -28,11 +24,10 @@ func (s *site) checkNoSecretIsShown() {
 
 	var secrets corev1.SecretList
 	s.Must(s.List(s.T.Context(), &secrets))
-	s.Check(shows(string(jsondoc.Encode(secrets)), values[0]) != "" && shows(string(jsondoc.Encode(secrets)), values[1]) != "", "the search misses the Secrets themselves")
-	places := map[string]string{"the metrics": s.metrics(), "the objects": s.Kubectl("get", "-A", "-ojson", "--show-managed-fields", s.kindsButSecrets())}
-	for _, secret := range secrets.Items {
-		places["the metadata of Secret "+client.ObjectKeyFromObject(&secret).String()] = string(jsondoc.Encode(secret.ObjectMeta))
-	}
+	s.Check(cluster.Shows(string(jsondoc.Encode(secrets)), values[0]) != "" && cluster.Shows(string(jsondoc.Encode(secrets)), values[1]) != "", "the search misses the Secrets themselves")
+	places, err := s.AllButSecrets(s.T.Context())
+	s.Must(err)
+	places["the metrics"] = s.metrics()
 	for i, run := range s.runs {
 		places[fmt.Sprint("the log of run ", i)] = withDumpsJoined(run.Log())
 	}
@@ -44,33 +39,11 @@ func (s *site) checkNoSecretIsShown() {
 	}
 	for place, text := range places {
 		for _, value := range values {
-			if around := shows(text, value); around != "" {
+			if around := cluster.Shows(text, value); around != "" {
 				s.T.Errorf("%s has a secret: %s", place, around)
 			}
 		}
 	}
-}
-
-func (s *site) kindsButSecrets() string {
-	kinds := sets.New(strings.Fields(s.Kubectl("api-resources", "--verbs=list", "-oname"))...)
-	s.Check(kinds.Has("events"), "Events are not among %v", kinds)
-	// The second would have the API server dial a scheduler and a controller manager.
-	return strings.Join(sets.List(kinds.Delete("secrets", "componentstatuses")), ",")
-}
-
-// shows returns the surroundings of a value that is in a text: as it is, in hexadecimal, or in base64 at any offset.
-func shows(text, value string) string {
-	forms := []string{value, hex.EncodeToString([]byte(value))}
-	for offset := range 3 {
-		whole := value[offset:]
-		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(whole[:len(whole)/3*3])))
-	}
-	for _, form := range forms {
-		if at := strings.Index(text, form); at >= 0 {
-			return text[max(0, at-300):min(len(text), at+len(form)+50)]
-		}
-	}
-	return ""
 }
 
 var dumpLine = regexp.MustCompile(`[0-9a-f]{8}  ((?:[0-9a-f]{2}  ?){1,16})`)
