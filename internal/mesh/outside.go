@@ -14,13 +14,13 @@ type Signature struct {
 	// Name is empty where the installer may choose it.
 	Name   string
 	Labels labels.Set
-	// api is set where another product's Deployment looks the same.
+	// api must be served too, or a tenant's Deployment, or another product's, could pass for the operator.
 	api Object
 }
 
 // signatures holds them by the name of the operator's ClusterServiceVersions.
 var signatures = map[string]Signature{
-	sailPackage:  {Labels: labels.Set{"app.kubernetes.io/component": "sail-operator"}},
+	sailPackage:  {Labels: labels.Set{"app.kubernetes.io/component": "sail-operator"}, api: sailBackend{}.kind()},
 	ossm2Package: {Name: "istio-operator", api: ossm2{}.kind()},
 	kialiCSV:     {Labels: labels.Set{"app.kubernetes.io/name": kialiCSV}},
 	jaegerCSV:    {Labels: labels.Set{"app.kubernetes.io/name": jaegerCSV}},
