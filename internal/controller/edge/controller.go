@@ -62,7 +62,7 @@ func (c *Controller) Prepare(ctx context.Context, gate *manager.Gate) (manager.P
 		return manager.Plan{}, err
 	}
 	// This comes second, so that a cluster with no such CRDs is not asked for Nodes again and again.
-	if err := gate.RequireAddOn(ctx, c.Name(), &corev1.Node{}); err != nil {
+	if err := gate.RequireAddOn(ctx, c.Name(), &corev1.Node{}, &rbacv1.ClusterRoleBinding{}); err != nil {
 		return manager.Plan{}, err
 	}
 	if err := c.standBy(ctx, gate); err != nil {

@@ -31,9 +31,6 @@ func (c *Controller) standBy(ctx context.Context, gate *manager.Gate) error {
 		return err
 	}
 	var binding rbacv1.ClusterRoleBinding
-	if readable, err := gate.Serves(ctx, &binding); !readable {
-		return err // An earlier add-on lacks the right.
-	}
 	if _, err := gate.Find(ctx, client.ObjectKey{Name: kubeEdgeBinding}, &binding); err != nil {
 		return err
 	}
