@@ -21,6 +21,8 @@ import (
 // PermissionPoll is how often a missing permission is tried again, since no watch tells of a new one.
 const PermissionPoll = 10 * time.Second
 
+const needsAddOn = "; this controller needs the add-on config/addons/"
+
 // Gate lets a controller look at the cluster before it starts. It watches
 // whatever is read through it, so waiting costs no requests.
 type Gate struct {
@@ -61,29 +63,40 @@ func (g *Gate) Manager() ctrl.Manager { return g.mgr }
 // Require waits until the objects' kinds are served and may be listed. It names all that are not.
 func (g *Gate) Require(ctx context.Context, objects ...client.Object) error {
 	var missing []string
-	var poll time.Duration
+	var all WaitError
 	for _, object := range objects {
 		kind, err := apiutil.GVKForObject(object, g.mgr.GetScheme())
 		if err == nil {
 			err = g.probe(ctx, kind)
 		}
 		if wait, ok := errors.AsType[*WaitError](err); ok {
-			missing, poll = append(missing, wait.Reason), max(poll, wait.Poll)
+			missing = append(missing, wait.Reason)
+			all.Poll, all.Forbidden = max(all.Poll, wait.Poll), all.Forbidden || wait.Forbidden
 		} else if err != nil {
 			return err
 		}
 	}
 	if len(missing) > 0 {
-		return &WaitError{Reason: strings.Join(missing, "; "), Poll: poll}
+		all.Reason = strings.Join(missing, "; ")
+		return &all
 	}
 	return nil
 }
 
-// RequireAddOn is Require for kinds, or rights to them, that an administrator adds to an installation.
+// RequireAddOn is Require for kinds that an administrator adds to an installation, with the rights to them.
 func (g *Gate) RequireAddOn(ctx context.Context, addOn string, objects ...client.Object) error {
 	err := g.Require(ctx, objects...)
 	if wait, waiting := errors.AsType[*WaitError](err); waiting {
-		wait.Reason += "; this controller needs the add-on config/addons/" + addOn
+		wait.Reason += needsAddOn + addOn
+	}
+	return err
+}
+
+// RequireRights is RequireAddOn for an add-on that has only rights, and so is no remedy for a kind that is not served.
+func (g *Gate) RequireRights(ctx context.Context, addOn string, objects ...client.Object) error {
+	err := g.Require(ctx, objects...)
+	if wait, waiting := errors.AsType[*WaitError](err); waiting && wait.Forbidden {
+		wait.Reason += needsAddOn + addOn
 	}
 	return err
 }
@@ -129,7 +142,7 @@ func (g *Gate) probe(ctx context.Context, kind schema.GroupVersionKind) error {
 			}
 			return wait
 		case apierrors.IsForbidden(err):
-			return &WaitError{Reason: "Keelson may not list " + name, Poll: PermissionPoll}
+			return &WaitError{Reason: "Keelson may not list " + name, Forbidden: true, Poll: PermissionPoll}
 		case err != nil:
 			return fmt.Errorf("list %s: %w", name, err)
 		}

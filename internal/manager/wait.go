@@ -13,6 +13,8 @@ type WaitError struct {
 	Reason string
 	// StandsBy is set if all that is in the way is the component that the controller replaces.
 	StandsBy bool
+	// Forbidden is set if a right is among what is missing.
+	Forbidden bool
 	// Poll is set if no watch will tell when the wait is over.
 	Poll time.Duration
 	// Report, if set, says the same in a status. It is called once the controller has stopped, and again if it fails.

@@ -29,7 +29,7 @@ var (
 // every change of what is read here, and stops a pass that is under way.
 func standBy(ctx context.Context, gate *manager.Gate) error {
 	in := &apiserver.Inputs{Operator: &operatorv1.OpenShiftAPIServer{}}
-	if err := gate.RequireAddOn(ctx, "apiserver", in.Operator); err != nil {
+	if err := gate.RequireRights(ctx, "apiserver", in.Operator); err != nil {
 		return err
 	}
 	if err := gate.Get(ctx, client.ObjectKey{Name: apiserver.ResourceName}, in.Operator); err != nil {

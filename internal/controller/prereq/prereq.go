@@ -67,7 +67,7 @@ func Platform(ctx context.Context, gate *manager.Gate) (machine.Platform, error)
 		kinds.Machine.New(), kinds.Template.New(), kinds.Cluster.New()); err != nil {
 		return nil, err
 	}
-	return platform, gate.RequireAddOn(ctx, "machine-secrets", &corev1.Secret{})
+	return platform, gate.RequireRights(ctx, "machine-secrets", &corev1.Secret{})
 }
 
 // Migration is Platform on a cluster that has the hand-over switched on.

@@ -23,7 +23,9 @@ func TestOnAnEmptyClusterKeelsonIsReadyAndSaysWhatItWaitsFor(t *testing.T) {
 	s.ApplyStrictly("dist/install.yaml")
 	probes := s.FreeAddress()
 	keelson := s.RunDeployment(deployment, "--health-probe-bind-address="+probes)
-	s.AwaitLog(keelson, "ClusterVersion.config.openshift.io/v1 is not served", needsAddOn+"apiserver", needsAddOn+"edge")
+	s.AwaitLog(keelson, "ClusterVersion.config.openshift.io/v1 is not served", needsAddOn+"edge",
+		// The reason ends there, since the add-on apiserver would not serve that API.
+		`OpenShiftAPIServer.operator.openshift.io/v1 is not served"`)
 	cluster.Eventually(t, func() error { return answers(t, http.DefaultClient, "http://"+probes+"/readyz") })
 
 	// Pod Security only warns of a Deployment, so its pod is tried too.
