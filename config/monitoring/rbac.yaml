@@ -14,6 +14,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: keelson-scraper
+  labels: {app.kubernetes.io/name: keelson}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: keelson-metrics-reader}
 subjects:
 - {kind: ServiceAccount, name: keelson-scraper, namespace: keelson-system}

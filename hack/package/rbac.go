@@ -32,7 +32,9 @@ var secretNamespaces = map[string][]string{
 // grants is one generated file.
 type grants struct {
 	// prefix is empty where kustomize adds it.
-	prefix  string
+	prefix string
+	// labels are likewise. An add-on's file may be applied alone, and its roles are removed by label.
+	labels  map[string]string
 	objects []metav1.Object
 }
 
@@ -45,7 +47,7 @@ func writeRBAC() error {
 	}
 	base, addOns := &grants{}, map[string]*grants{}
 	for _, addOn := range append(addOnRoles, machineSecrets) {
-		addOns[addOn] = &grants{prefix: name + "-"}
+		addOns[addOn] = &grants{prefix: name + "-", labels: map[string]string{"app.kubernetes.io/name": name}}
 	}
 	for _, role := range roles {
 		if role.Namespace == placeholder {
@@ -97,7 +99,7 @@ func (g *grants) grant(role rbacv1.Role) {
 }
 
 func (g *grants) add(role rbacv1.Role) {
-	if role.Name = g.prefix + role.Name; len(role.Rules) > 0 {
+	if role.Name, role.Labels = g.prefix+role.Name, g.labels; len(role.Rules) > 0 {
 		g.objects = append(g.objects, &role)
 	}
 }
@@ -113,7 +115,7 @@ func (g *grants) bind(role rbacv1.Role, in string) {
 	}
 	g.objects = append(g.objects, &rbacv1.RoleBinding{
 		TypeMeta:   metav1.TypeMeta{APIVersion: role.APIVersion, Kind: kind},
-		ObjectMeta: metav1.ObjectMeta{Namespace: in, Name: g.prefix + role.Name},
+		ObjectMeta: metav1.ObjectMeta{Namespace: in, Name: g.prefix + role.Name, Labels: g.labels},
 		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: role.Kind, Name: g.prefix + role.Name},
 		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: g.prefix + account}},
 	})

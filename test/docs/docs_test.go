@@ -84,3 +84,17 @@ func TestTheManualNamesEveryReason(t *testing.T) {
 		t.Error("no reasons were found")
 	}
 }
+
+// No kustomization labels these two files' objects: the first may be applied alone.
+func TestTheLabelThatRemovesRolesIsOnThoseAppliedLater(t *testing.T) {
+	if !strings.Contains(manual(t)["docs/uninstall.md"], "-l app.kubernetes.io/name=keelson") {
+		t.Fatal("the guide no longer removes roles by this label")
+	}
+	for name, text := range files(t, ".yaml", "config/addons/edge/rbac.yaml", "config/monitoring/rbac.yaml") {
+		for document := range strings.SplitSeq(text, "\n---\n") {
+			if strings.Contains(document, "apiVersion: rbac.") && !strings.Contains(document, "app.kubernetes.io/name: keelson") {
+				t.Errorf("%s: this would outlive Keelson:\n%s", name, document)
+			}
+		}
+	}
+}

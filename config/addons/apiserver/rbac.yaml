@@ -2,6 +2,8 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  labels:
+    app.kubernetes.io/name: keelson
   name: keelson-apiserver
 rules:
 - apiGroups:
@@ -217,6 +219,8 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  labels:
+    app.kubernetes.io/name: keelson
   name: keelson-apiserver
 roleRef:
   apiGroup: rbac.authorization.k8s.io

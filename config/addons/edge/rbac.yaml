@@ -2,6 +2,8 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  labels:
+    app.kubernetes.io/name: keelson
   name: keelson-edge
 rules:
 - apiGroups:
@@ -107,6 +109,8 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  labels:
+    app.kubernetes.io/name: keelson
   name: keelson-edge
 roleRef:
   apiGroup: rbac.authorization.k8s.io

@@ -2,6 +2,8 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  labels:
+    app.kubernetes.io/name: keelson
   name: keelson-machines-secrets
   namespace: openshift-machine-api
 roleRef:
@@ -16,6 +18,8 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  labels:
+    app.kubernetes.io/name: keelson
   name: keelson-machines-secrets
   namespace: openshift-cluster-api
 roleRef:
