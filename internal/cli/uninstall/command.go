@@ -59,8 +59,13 @@ func (o *options) run(command *cobra.Command) error {
 	for _, refusal := range refusals {
 		command.PrintErrln("refused:", refusal)
 	}
-	if err == nil && len(refusals) > 0 {
+	switch {
+	case err != nil:
+		return err
+	case len(refusals) > 0:
 		return cmdline.ErrReported
+	case !o.DryRun:
+		o.say("Keelson is uninstalled from %s", o.Namespace)
 	}
-	return err
+	return nil
 }

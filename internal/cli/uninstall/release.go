@@ -77,16 +77,19 @@ func (u *uninstaller) held(ctx context.Context, h hold) (held []*metav1.PartialO
 	}), err
 }
 
-func (u *uninstaller) deleteOwned(ctx context.Context, kinds ...schema.GroupVersionKind) error {
-	var failures []error
+func (u *uninstaller) deleteOwned(ctx context.Context, kinds ...schema.GroupVersionKind) (err error) {
 	for _, kind := range kinds {
-		owned, err := u.find(ctx, kind, client.MatchingLabels{apply.ManagedByLabel: apply.ManagedByValue})
-		failures = append(failures, err)
-		for _, object := range owned {
-			failures = append(failures, u.delete(ctx, object))
-		}
+		err = errors.Join(err, u.deleteAll(ctx, kind, client.MatchingLabels{apply.ManagedByLabel: apply.ManagedByValue}))
 	}
-	return errors.Join(failures...)
+	return err
+}
+
+func (u *uninstaller) deleteAll(ctx context.Context, kind schema.GroupVersionKind, options ...client.ListOption) error {
+	found, err := u.find(ctx, kind, options...)
+	for _, object := range found {
+		err = errors.Join(err, u.delete(ctx, object))
+	}
+	return err
 }
 
 // release takes Keelson's finalizers off, and changes nothing else: mirrors stay paused.

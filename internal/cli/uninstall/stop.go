@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -54,8 +55,13 @@ func (u *uninstaller) stop(ctx context.Context) error {
 	if u.DryRun {
 		return nil
 	}
-	u.say("Waiting for Keelson to stop")
-	return until(ctx, func() (error, error) { return u.signOfLife(ctx) })
+	sayOnce := sync.OnceFunc(func() { u.say("Waiting for Keelson to stop") })
+	return until(ctx, func() (sign, err error) {
+		if sign, err = u.signOfLife(ctx); sign != nil {
+			sayOnce()
+		}
+		return sign, err
+	})
 }
 
 // signOfLife looks at leases too, for a Keelson that runs outside the cluster.

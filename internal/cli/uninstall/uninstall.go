@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -18,6 +19,7 @@ import (
 	"github.com/keelson-operator/keelson/internal/finding"
 	"github.com/keelson-operator/keelson/internal/machine"
 	"github.com/keelson-operator/keelson/internal/manager"
+	"github.com/keelson-operator/keelson/internal/manager/heartbeat"
 )
 
 const poll = 500 * time.Millisecond
@@ -54,7 +56,11 @@ func (u *uninstaller) Run(ctx context.Context) (finding.List, error) {
 	if err := u.deleteOwned(ctx, policyBindings, policies); err != nil {
 		return nil, err
 	}
-	return nil, u.release(ctx)
+	if err := u.release(ctx); err != nil {
+		return nil, err
+	}
+	// With its Lease left, "keelson status" would take Keelson to be down.
+	return nil, u.deleteAll(ctx, coordinationv1.SchemeGroupVersion.WithKind("Lease"), client.InNamespace(u.Namespace), client.MatchingLabels(heartbeat.Labels))
 }
 
 func (u *uninstaller) say(format string, args ...any) {

@@ -89,7 +89,9 @@ func TestUninstallLeavesEverythingRunningAndNothingInTheWay(t *testing.T) {
 	s.Must(s.Get(t.Context(), client.ObjectKeyFromObject(other), other))
 	s.Must(s.Machines.Cloud.Ledger().Untouched())
 	again := s.Do(nil, s.Binary, "uninstall")
-	s.Check(strings.Count(again, "\n") == 1, "a second run found more to do:\n%s", again)
+	s.Check(again == "Keelson is uninstalled from "+cluster.Namespace+"\n", "a second run found more to do:\n%s", again)
+	status := s.Do(nil, s.Binary, "status")
+	s.Check(!strings.Contains(status, "NotRunning"), "status misses Keelson:\n%s", status)
 }
 
 func (s *site) refusesWhileInUse() {
