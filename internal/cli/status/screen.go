@@ -53,7 +53,10 @@ func showStuck(s *screen.Screen, all []overview.Stuck) {
 			what += ", moving to " + string(g.To)
 		case g.IsSet() || g.Kind == machine.KindMachine:
 			state = "Not synchronized"
-		case g.Namespace != "":
+		case slices.ContainsFunc(overview.Kinds, func(k overview.Kind) bool { return k.Kind == g.Kind }):
+			state = "Not ready"
+		}
+		if g.Namespace != "" && !g.IsSet() && g.Kind != machine.KindMachine {
 			what += " in " + g.Namespace
 		}
 		s.Say(screen.Red, 0, "%s for %s: %s", state, age(g.Since), what)
@@ -122,7 +125,7 @@ func showResources(s *screen.Screen, all []overview.Resource) {
 		s.Table(rows)
 		return
 	}
-	rows := [][]string{{"KIND", "READY", "STUCK", "UNKNOWN"}}
+	rows := [][]string{{"KIND", "READY", "UNREADY", "UNKNOWN"}}
 	for _, kind := range overview.Kinds {
 		counts := map[metav1.ConditionStatus]int{}
 		for _, r := range all {

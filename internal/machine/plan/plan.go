@@ -84,11 +84,11 @@ func (p *pairs) judge(object pair.Object, to lifecycle.API) Item {
 	case s.ControlPlane && s.Source == lifecycle.MachineAPI:
 		item.skip(machine.ControlPlaneMachine, "control-plane Machines stay with the Machine API")
 	case s.Deleting:
-		item.skip(BeingDeleted, "it is being deleted")
+		item.skip(BeingDeleted, "nothing moves while it is being deleted")
 	case p.Misread[s.Ref].Refused():
 		item.Findings = slices.Clone(p.Misread[s.Ref])
 	case s.Source == to:
-		item.skip(AlreadyMoved, "it is under "+string(to)+" already")
+		item.skip(AlreadyMoved, string(to)+" is in charge already")
 	default:
 		item.Findings = append(p.preview(object, &s), p.Misread[s.Ref]...)
 	}
@@ -137,7 +137,7 @@ func (p *pairs) withoutTwins(twinned []Item) []Item {
 	add := func(kind string, object pair.Object) {
 		if !known[[2]string{kind, object.GetName()}] {
 			item := Item{Ref: standing.Ref{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}, labels: object.GetLabels()}
-			item.skip(NoTwin, "it has no twin in the Machine API, so there is nothing to hand over")
+			item.skip(NoTwin, "with no twin in the Machine API, there is nothing to hand over")
 			items = append(items, item)
 		}
 	}

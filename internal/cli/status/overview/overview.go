@@ -39,7 +39,7 @@ type Overview struct {
 	Forbidden []string `json:"forbidden,omitempty"`
 }
 
-// Stuck is something that will not go on by itself.
+// Stuck is a blocked hand-over, a failing controller, or an object that is not synchronized or not ready.
 type Stuck struct {
 	standing.Ref
 	// To is where a hand-over is bound.
