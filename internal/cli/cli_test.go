@@ -110,6 +110,7 @@ func TestBrokenInputNamesItsCause(t *testing.T) {
 		`"replicas" already defined`:       strings.Replace(plain, "  replicas: 1", "  replicas: 1\n  replicas: 2", 1),
 		`spec.replicas: must be a number`:  strings.Replace(plain, "replicas: 1", "replicas: ${COUNT}", 1),
 		"document 1: cannot be parsed":     strings.Replace(plain, "  replicas", "\treplicas", 1),
+		"has a no-break space":             strings.Replace(plain, "kind: MachineSet", "kind:\u00a0MachineSet", 1),
 		"with other content":               plain + "\n---\n" + strings.Replace(plain, "replicas: 1", "replicas: 2", 1),
 		"holds no Machine":                 "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}",
 		"not the name of a kind":           strings.Replace(plain, "kind: MachineSet", "kind: machineset", 1),

@@ -48,7 +48,12 @@ func explainSyntax(err error, text []byte) string {
 	if name := unknownAnchor.FindStringSubmatch(err.Error()); name != nil {
 		return fmt.Sprintf("line %d: a value starts with * but names no anchor; put it in quotes", lineAt(text, bytes.Index(text, []byte("*"+name[1]))))
 	}
-	return plainWords.Replace(err.Error())
+	cause := plainWords.Replace(err.Error())
+	// Text from a web page has these, and no editor shows them.
+	if at := bytes.IndexRune(text, '\u00a0'); at >= 0 {
+		cause += fmt.Sprintf("; line %d has a no-break space, which YAML does not take for a space", lineAt(text, at))
+	}
+	return cause
 }
 
 // builder turns a file's nodes into decoded JSON. The library's own decoder takes quadratic
