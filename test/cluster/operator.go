@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -106,23 +107,24 @@ func (o *Operator) Settle() Requests {
 	return requests
 }
 
-// Passes waits until no pass of a reconciler follows the last, and returns how many there have been in this process.
-func (o *Operator) Passes(reconciler string) (passes float64) {
+// Rest waits until no pass follows the last, and returns Passes.
+func (o *Operator) Rest(reconcilers ...string) (passes float64) {
 	o.t.Helper()
 	Eventually(o.t, func() error {
-		passes = o.passes(reconciler)
+		passes = o.Passes(reconcilers...)
 		o.Settle()
-		return Expect(o.passes(reconciler) == passes, "passes go on")
+		return Expect(o.Passes(reconcilers...) == passes, "passes go on")
 	})
 	return passes
 }
 
-func (o *Operator) passes(reconciler string) (total float64) {
+// Passes counts those of some reconcilers in this process, or with none named of all.
+func (o *Operator) Passes(reconcilers ...string) (total float64) {
 	families, err := metrics.Registry.Gather()
 	Must(o.t, err)
 	for _, family := range families {
 		for _, series := range family.GetMetric() {
-			if family.GetName() == "controller_runtime_reconcile_total" && series.GetLabel()[0].GetValue() == reconciler {
+			if family.GetName() == "controller_runtime_reconcile_total" && (len(reconcilers) == 0 || slices.Contains(reconcilers, series.GetLabel()[0].GetValue())) {
 				total += series.GetCounter().GetValue()
 			}
 		}

@@ -105,7 +105,7 @@ func TestAFailedReadLeavesAHealthyServerAvailable(t *testing.T) {
 
 func TestAFailedStatusWriteIsRetried(t *testing.T) {
 	w := serving(t)
-	w.rest()
+	w.Rest()
 	mend := w.failing(func(r cluster.Request) bool { return r.Subresource == "status" })
 	w.editSpec(func(spec *operatorv1.OperatorSpec) { spec.OperatorLogLevel = operatorv1.Trace })
 	w.AwaitLog("write status")
@@ -163,7 +163,7 @@ func TestTrafficIsNeverDeniedBeforeItIsAllowed(t *testing.T) {
 
 func TestRemovedIsRefusedAndUnmanagedIsObeyed(t *testing.T) {
 	w := serving(t)
-	w.rest()
+	w.Rest()
 	check := w.undisturbed()
 	w.editSpec(func(spec *operatorv1.OperatorSpec) {
 		spec.ManagementState, spec.LogLevel = operatorv1.Removed, operatorv1.Debug

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/keelson-operator/keelson/internal/apiserver"
 	"github.com/keelson-operator/keelson/internal/apiserver/health"
@@ -21,33 +20,10 @@ import (
 	"github.com/keelson-operator/keelson/test/controlplane"
 )
 
-func (w *world) passes() (total float64) {
-	families, err := metrics.Registry.Gather()
-	w.must(err)
-	for _, family := range families {
-		if family.GetName() == "controller_runtime_reconcile_total" {
-			for _, metric := range family.GetMetric() {
-				total += metric.GetCounter().GetValue()
-			}
-		}
-	}
-	return total
-}
-
-// rest waits until no pass follows the last.
-func (w *world) rest() (passes float64) {
-	w.eventually(func() error {
-		passes = w.passes()
-		w.Settle()
-		return cluster.Expect(w.passes() == passes, "passes go on")
-	})
-	return passes
-}
-
 func TestASettledServerCostsNoRequests(t *testing.T) {
 	w := serving(t, controlplane.Bootstrapped(), controlplane.EncryptionKeys("aescbc"))
 	w.awaits(health.APIServicesAvailable, "False/Error", "not available")
-	before := w.rest()
+	before := w.Rest()
 
 	for i := range 20 {
 		editStatus(w, client.ObjectKey{Name: "master-0"}, func(n *corev1.Node) {
@@ -55,16 +31,16 @@ func TestASettledServerCostsNoRequests(t *testing.T) {
 		})
 	}
 	requests := w.Settle()
-	w.expect(w.passes() == before && len(requests) == 0, "heartbeats started %v passes:%s", w.passes()-before, requests)
+	w.expect(w.Passes() == before && len(requests) == 0, "heartbeats started %v passes:%s", w.Passes()-before, requests)
 
 	w.add(controlplane.ConfigMap(apiserver.Own("unrelated"), "key", "value"))
-	w.eventually(func() error { return cluster.Expect(w.passes() > before, "no pass has run") })
+	w.eventually(func() error { return cluster.Expect(w.Passes() > before, "no pass has run") })
 	requests = w.Settle()
 	w.expect(len(requests) == 0, "a pass that changed nothing sent:%s", requests)
 
-	before = w.passes()
+	before = w.Passes()
 	requests = w.Restart()
-	w.expect(w.rest() > before, "no pass followed the restart")
+	w.expect(w.Rest() > before, "no pass followed the restart")
 	beyondLists := requests.Where(func(r cluster.Request) bool { return r.Verb != "list" })
 	w.expect(len(beyondLists) == 0, "a restart sent:%s", beyondLists)
 	t.Logf("a restart sends %d lists", len(requests))
@@ -72,7 +48,7 @@ func TestASettledServerCostsNoRequests(t *testing.T) {
 
 func TestAnEditThatChangesNoContentRollsNothingAndWritesStatusOnce(t *testing.T) {
 	w := serving(t)
-	w.rest()
+	w.Rest()
 	check := w.undisturbed()
 	w.editSpec(func(spec *operatorv1.OperatorSpec) {
 		spec.OperatorLogLevel, spec.ManagementState = operatorv1.Debug, operatorv1.Force

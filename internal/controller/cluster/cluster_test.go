@@ -189,13 +189,13 @@ func TestAWorkersChangeDoesNotWakeTheControllerButAMastersDoes(t *testing.T) {
 	s.start().AwaitSettled(mapiv1.MachineAuthorityMachineAPI, worker)
 	const edit = `{"spec": {"providerSpec": {"value": {"tags": [{"name": "rack", "value": "7"}]}}}}`
 
-	before := s.keelson.Passes("cluster")
+	before := s.keelson.Rest("cluster")
 	s.Edit(worker, edit)
 	s.AwaitSettled(mapiv1.MachineAuthorityMachineAPI, worker)
-	s.Check(s.keelson.Passes("cluster") == before, "a worker's edit woke it")
+	s.Check(s.keelson.Rest("cluster") == before, "a worker's edit woke it")
 	s.Edit(master, edit)
 	cluster.Eventually(t, func() error {
-		return cluster.Expect(s.keelson.Passes("cluster") > before, "a master's edit did not wake it")
+		return cluster.Expect(s.keelson.Rest("cluster") > before, "a master's edit did not wake it")
 	})
 }
 
