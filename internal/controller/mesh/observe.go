@@ -8,8 +8,6 @@ import (
 	olmv1 "github.com/operator-framework/api/pkg/operators/v1"
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -108,7 +106,7 @@ func (o *observer) confirm(ctx context.Context, w *mesh.World, m *meshv1.Mesh) e
 }
 
 func ignoreNoSuchKind(err error) error {
-	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
+	if manager.IsAbsent(err) {
 		return nil
 	}
 	return err
