@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	strictjson "sigs.k8s.io/json"
 )
 
@@ -35,29 +34,6 @@ func Tree[T any](value T) map[string]any {
 	var tree map[string]any
 	_ = strictjson.UnmarshalCaseSensitivePreserveInts(Encode(value), &tree) // What is no object gives nil.
 	return tree
-}
-
-// Edit changes the part of a document that T describes and keeps the rest.
-// If nothing changes it returns raw itself.
-func Edit[T any](raw json.RawMessage, change func(*T)) json.RawMessage {
-	value := Lenient[T](raw)
-	before := Encode(value)
-	change(&value)
-	after := Encode(value)
-	if bytes.Equal(before, after) {
-		return raw
-	}
-	if !bytes.HasPrefix(raw, []byte("{")) {
-		return after
-	}
-	return must(jsonpatch.MergePatch(raw, must(jsonpatch.CreateMergePatch(before, after))))
-}
-
-func must(raw []byte, err error) []byte {
-	if err != nil {
-		panic(fmt.Errorf("merge two JSON objects: %w", err))
-	}
-	return raw
 }
 
 // Fields is a JSON object split into its top-level fields.

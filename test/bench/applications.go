@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/keelson-operator/keelson/api/apps/v1alpha1"
-	"github.com/keelson-operator/keelson/internal/jsondoc"
 	"github.com/keelson-operator/keelson/test/cluster"
 	"github.com/keelson-operator/keelson/test/sites"
+	"github.com/keelson-operator/keelson/test/standin"
 )
 
 const (
@@ -79,7 +79,7 @@ func manifestsOf(app *v1alpha1.EdgeApplication, tag string) []runtime.RawExtensi
 	type manifest struct {
 		Metadata map[string]string `json:"metadata"`
 	}
-	return []runtime.RawExtension{{Raw: jsondoc.Edit(sites.Deployment(app.Name, tag).Raw, func(m *manifest) { m.Metadata["namespace"] = app.Namespace })}}
+	return []runtime.RawExtension{{Raw: standin.EditJSON(sites.Deployment(app.Name, tag).Raw, func(m *manifest) { m.Metadata["namespace"] = app.Namespace })}}
 }
 
 func (s *subject) retag(ctx context.Context, apps []*v1alpha1.EdgeApplication) {

@@ -128,7 +128,7 @@ func (m *Machines) awsMachine(ctx context.Context, object infra.Object) error {
 		return err
 	}
 	if err := edit(ctx, m.client, object, func() {
-		body.Spec = jsondoc.Edit(body.Spec, func(spec *awsSpec) { *spec = awsSpec{fleet.ProviderID(instance), instance} })
+		body.Spec = EditJSON(body.Spec, func(spec *awsSpec) { *spec = awsSpec{fleet.ProviderID(instance), instance} })
 	}); err != nil {
 		return err
 	}
@@ -136,5 +136,5 @@ func (m *Machines) awsMachine(ctx context.Context, object infra.Object) error {
 }
 
 func (m *Machines) editAWSStatus(ctx context.Context, object infra.Object, change func(*awsStatus)) error {
-	return editStatus(ctx, m.client, object, func() { object.Content().Status = jsondoc.Edit(object.Content().Status, change) })
+	return editStatus(ctx, m.client, object, func() { object.Content().Status = EditJSON(object.Content().Status, change) })
 }

@@ -87,7 +87,7 @@ func (m *Machines) infraMachine(ctx context.Context, object infra.Object) error 
 		return edit(ctx, m.client, object, func() { controllerutil.RemoveFinalizer(object, p.finalizer) })
 	case !p.silent && object.Content().Condition(capiv1.PausedCondition) != pausedCondition(object).Status:
 		return editStatus(ctx, m.client, object, func() {
-			object.Content().Status = jsondoc.Edit(object.Content().Status, func(status *pausedStatus) {
+			object.Content().Status = EditJSON(object.Content().Status, func(status *pausedStatus) {
 				conditions := &status.V1Beta2.Conditions
 				if p.newContract {
 					conditions = &status.Conditions
